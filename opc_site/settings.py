@@ -1,0 +1,109 @@
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+
+from opc_site.home import open_home, secret_key
+
+django_stubs_ext.monkeypatch()
+env = environ.Env()
+
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the templates and static files inside the package; a checkout has them beside it.
+ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
+
+OPC_HOME = open_home()
+OPC_URL = env.str("OPC_URL", "").rstrip("/")
+OPC_MODEL = env.str("OPC_MODEL", "")
+OPC_MODEL_CONCURRENCY = env.int("OPC_MODEL_CONCURRENCY", 64)
+OPC_ALLOW_HOSTS = [host.strip().lower() for host in env.list("OPC_ALLOW_HOSTS", default=[])]
+OPC_LEASE_SECONDS = env.float("OPC_LEASE_SECONDS", 15.0)
+
+SECRET_KEY = env.str("OPC_SECRET_KEY", "") or secret_key(OPC_HOME)
+DEBUG = False
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if OPC_URL:
+    public = urlsplit(OPC_URL)
+    ALLOWED_HOSTS.append(public.hostname or "")
+    CSRF_TRUSTED_ORIGINS = [f"{public.scheme}://{public.netloc}"]
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = public.scheme == "https"
+
+INSTALLED_APPS = [
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django.contrib.humanize",
+    "django_htmx",
+    "lucide",
+    "rest_framework",
+    "drf_spectacular",
+    "opc_site.teams",
+    "opc_site.llm",
+    "opc_site.tools",
+    "opc_site.agents",
+    "opc_site.engine",
+    "opc_site.worker",
+    "opc_site.live",
+    "opc_site.cli",
+    "roundtable",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+
+ROOT_URLCONF = "opc_site.urls"
+ASGI_APPLICATION = "opc_site.asgi.application"
+AUTH_USER_MODEL = "teams.User"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+
+database: dict[str, Any]
+if env.str("DATABASE_URL", ""):
+    database = env.db_url("DATABASE_URL")
+    # A frozen worker keeps its row locks until the server ends its transaction.
+    idle_ms = int(OPC_LEASE_SECONDS * 1000 * 2 / 3)
+    options = database.setdefault("OPTIONS", {})
+    options["options"] = f"{options.get('options', '')} -c idle_in_transaction_session_timeout={idle_ms}"
+else:
+    database = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": OPC_HOME / "opc.sqlite3",
+        "OPTIONS": {
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+        },
+    }
+DATABASES = {"default": database}
