@@ -1,0 +1,51 @@
+from django.db import migrations, models
+
+import opc_site.ids
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = []
+
+    operations = [
+        migrations.CreateModel(
+            name="Agent",
+            fields=[
+                (
+                    "id",
+                    models.CharField(
+                        default=opc_site.ids.new_id,
+                        editable=False,
+                        max_length=25,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("slug", models.SlugField(max_length=100)),
+                ("name", models.CharField(max_length=200)),
+                (
+                    "description",
+                    models.CharField(
+                        blank=True,
+                        help_text="One line on what it is good at. Managers choose by it.",
+                        max_length=500,
+                    ),
+                ),
+                ("instructions", models.TextField()),
+                ("model", models.CharField(blank=True, max_length=200)),
+                ("fallback_model", models.CharField(blank=True, max_length=200)),
+                (
+                    "reasoning_effort",
+                    models.CharField(
+                        blank=True,
+                        choices=[("low", "Low"), ("medium", "Medium"), ("high", "High")],
+                        max_length=10,
+                    ),
+                ),
+                ("tools", models.JSONField(blank=True, default=list)),
+                ("deleted", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+    ]
