@@ -1,0 +1,90 @@
+"""The guard in front of every page of a team."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from opc_site.errors import Conflict, TooLarge
+from opc_site.teams.models import Member, Role, Team, User
+
+CHOSEN_TEAM = "team"
+
+View = Callable[..., HttpResponseBase]
+
+
+class TeamRequest(HttpRequest):
+    user: User
+    member: Member
+    team: Team
+    memberships: list[Member]
+
+
+def team_page(role: Role = Role.VIEWER) -> Callable[[View], View]:
+    """Lets in signed-in members with at least `role`, and shows a service's refusal as a page."""
+
+    def guard(view: View) -> View:
+        @wraps(view)
+        def guarded(request: TeamRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if not request.user.is_authenticated:
+                return to_sign_in(request)
+            if not enter_team(request):
+                return render(request, "teams/no_team.html", status=403)
+            if not request.member.can(role):
+                return role_too_low(request, role)
+            try:
+                return view(request, *args, **kwargs)
+            except ValidationError as error:
+                return refusal(request, _("That did not work"), " ".join(error.messages), status=400)
+            except Conflict as error:
+                return refusal(request, _("That is no longer possible"), str(error), status=409)
+            except TooLarge as error:
+                return refusal(request, _("That is too large"), str(error), status=413)
+
+        return guarded
+
+    return guard
+
+
+def enter_team(request: TeamRequest) -> bool:
+    """Puts the team that the user last chose, or else their first, on the request."""
+    request.memberships = list(request.user.memberships.select_related("team").order_by("id"))
+    if not request.memberships:
+        return False
+    chosen = request.session.get(CHOSEN_TEAM)
+    request.member = next((m for m in request.memberships if m.team_id == chosen), request.memberships[0])
+    request.team = request.member.team
+    return True
+
+
+def is_htmx(request: HttpRequest) -> bool:
+    return "HX-Request" in request.headers
+
+
+def to_sign_in(request: HttpRequest) -> HttpResponse:
+    if is_htmx(request):
+        # A redirect would put the sign-in page inside a fragment. Reloading leads there, and back.
+        return HttpResponse(status=204, headers={"HX-Refresh": "true"})
+    return redirect_to_login(request.get_full_path() if request.method in ("GET", "HEAD") else "/")
+
+
+def role_too_low(request: HttpRequest, role: Role) -> HttpResponse:
+    if role == Role.OWNER:
+        text = _("Only an owner of this team can do that.")
+    else:
+        text = _("Viewers can read but not change things. An owner of this team can make you a member.")
+    return refusal(request, _("Your role does not allow this"), text, status=403)
+
+
+def refusal(request: HttpRequest, title: str, text: str, *, status: int) -> HttpResponse:
+    """A page that says why not; for htmx, a toast, which leaves the page and what was typed alone."""
+    if is_htmx(request):
+        response = render(request, "components/toast.html", {"text": text, "tone": "error"}, status=status)
+        response["HX-Retarget"], response["HX-Reswap"] = "#toasts", "innerHTML"
+        return response
+    return render(request, "refusal.html", {"title": title, "text": text, "status": status}, status=status)

@@ -1,0 +1,155 @@
+"""Every write to users, teams, members and tokens."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from itertools import count
+
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+
+from opc_site.errors import Conflict
+from opc_site.teams.models import Member, Role, Team, Token, User
+from opc_site.teams.signals import team_created
+
+LAST_USED_PRECISION = timedelta(minutes=5)
+
+
+def create_user(*, username: str, password: str, operator: bool = False, from_setup: bool = False) -> User:
+    user = User(username=username, is_staff=operator, is_superuser=operator, from_setup=from_setup)
+    if not password:
+        raise ValidationError({"password": _("Enter a password.")})
+    user.set_password(password)
+    user.full_clean(validate_unique=False, validate_constraints=False)
+    taken = ValidationError({"username": _("That username is taken. Choose another.")})
+    if User.objects.filter(username__iexact=user.username).exists():
+        raise taken
+    try:
+        with transaction.atomic():
+            user.save()
+    except IntegrityError:
+        raise taken from None
+    return user
+
+
+@transaction.atomic
+def create_team(*, name: str = "", slug: str = "") -> Team:
+    """Either of `name` and `slug` is enough: the other is made from it."""
+    team = Team(name=name.strip() or slug, slug=slug or free_slug(name))
+    team.full_clean()
+    team.save()
+    team_created.send(Team, team=team)
+    return team
+
+
+def free_slug(name: str) -> str:
+    stem = slugify(name)[:40] or "team"
+    taken = set(Team.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
+    candidates = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    return next(slug for slug in candidates if slug not in taken)
+
+
+def rename_team(*, team: Team, name: str) -> None:
+    team.name = name.strip()
+    team.clean_fields()
+    team.save(update_fields=["name"])
+
+
+@transaction.atomic
+def add_member(*, team: Team, user: User, role: str = Role.MEMBER) -> Member:
+    lock(team)
+    if team.members.filter(user=user).exists():
+        raise ValidationError(_("%(user)s is already in %(team)s.") % {"user": user, "team": team})
+    member = Member(team=team, user=user, role=role)
+    member.clean_fields()
+    member.save()
+    return member
+
+
+@transaction.atomic
+def change_role(*, member: Member, role: str) -> None:
+    if role not in Role.values:
+        raise ValidationError({"role": _("The role must be owner, member or viewer.")})
+    if role != Role.OWNER:
+        keep_an_owner(without=member)
+        member.invitations.all().delete()
+    Member.objects.filter(id=member.id).update(role=role)
+    member.role = role
+
+
+@transaction.atomic
+def remove_member(*, member: Member) -> None:
+    keep_an_owner(without=member)
+    Member.objects.filter(id=member.id).delete()
+
+
+def lock(team: Team) -> None:
+    Team.objects.select_for_update(no_key=True).get(id=team.id)
+
+
+def keep_an_owner(*, without: Member) -> None:
+    """Refuses if the member is the team's last owner. The team stays locked until the transaction ends."""
+    lock(without.team)
+    owners = without.team.members.filter(role=Role.OWNER, user__is_active=True)
+    if list(owners.values_list("id", flat=True)[:2]) == [without.id]:
+        raise ValidationError(
+            _("%(user)s is the only owner of %(team)s. Make someone else an owner first.")
+            % {"user": without.user, "team": without.team}
+        )
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def issue_token(*, member: Member, name: str) -> str:
+    """Returns the token's text, which cannot be had again."""
+    text = f"opc_{secrets.token_urlsafe(32)}"
+    token = Token(member=member, name=name.strip(), digest=digest(text))
+    token.clean_fields()
+    token.save()
+    return text
+
+
+def revoke_token(*, token: Token) -> None:
+    Token.objects.filter(id=token.id).delete()
+
+
+def member_for_token(text: str) -> Member | None:
+    """The member, with its team, user and `token_id`. One query, and a note of the use now and then."""
+    tokens = Token.objects.select_related("member__team", "member__user")
+    try:
+        token = tokens.get(digest=digest(text), member__user__is_active=True)
+    except Token.DoesNotExist:
+        return None
+    now = timezone.now()
+    if not token.last_used_at or now - token.last_used_at > LAST_USED_PRECISION:
+        Token.objects.filter(id=token.id).update(last_used_at=now)
+    token.member.token_id = token.id
+    return token.member
+
+
+def setup_link_path() -> str | None:
+    """The path that creates the first operator, while there is no user. Every process derives the same."""
+    if User.objects.exists():
+        return None
+    return reverse("setup", args=[salted_hmac("opc.setup", "link", algorithm="sha256").hexdigest()[:32]])
+
+
+@transaction.atomic
+def set_up(*, username: str, password: str, team_name: str = "") -> Member:
+    """Creates the first operator, as the owner of the team that `opc run` has made or of a new one."""
+    if User.objects.exists():
+        raise Conflict(_("OPC is already set up. Sign in instead."))
+    user = create_user(username=username, password=password, operator=True, from_setup=True)
+    team = Team.objects.order_by("created_at").first()
+    if not team:
+        team = create_team(name=team_name or _("My team"))
+    elif team_name:
+        rename_team(team=team, name=team_name)
+    return add_member(team=team, user=user, role=Role.OWNER)
