@@ -1,3 +1,4 @@
 pytest_plugins = [
     "tests.support.people",
+    "tests.support.browser",
 ]
