@@ -1,4 +1,5 @@
 pytest_plugins = [
+    "tests.support.api",
     "tests.support.people",
     "tests.support.browser",
 ]

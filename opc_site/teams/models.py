@@ -91,3 +91,19 @@ class Invitation(Identified):
 
     def __str__(self) -> str:
         return self.note or self.get_role_display()
+
+
+class IdempotencyKey(models.Model):
+    """A request that took effect, with the reply that its repeats get."""
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=64)
+    fingerprint = models.CharField(max_length=64)
+    encrypted_reply = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["member", "key"], name="one_effect_a_key")]
+
+    def __str__(self) -> str:
+        return self.key
