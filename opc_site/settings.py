@@ -18,6 +18,9 @@ OPC_HOME = open_home()
 OPC_URL = env.str("OPC_URL", "").rstrip("/")
 OPC_MODEL = env.str("OPC_MODEL", "")
 OPC_MODEL_CONCURRENCY = env.int("OPC_MODEL_CONCURRENCY", 64)
+OPC_LOCAL_MODELS = [name.strip().removeprefix("local:") for name in env.list("OPC_LOCAL_MODELS", default=[])]
+OPC_LOCAL_WINDOW = env.int("OPC_LOCAL_WINDOW", 8192)
+OPC_LOCAL_SLOTS = env.int("OPC_LOCAL_SLOTS", 3)
 OPC_ALLOW_HOSTS = [host.strip().lower() for host in env.list("OPC_ALLOW_HOSTS", default=[])]
 OPC_LEASE_SECONDS = env.float("OPC_LEASE_SECONDS", 15.0)
 
