@@ -1,5 +1,6 @@
 pytest_plugins = [
     "tests.support.api",
     "tests.support.people",
+    "tests.support.mcp_servers",
     "tests.support.browser",
 ]
