@@ -14,7 +14,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.CharField(
+                    opc_site.ids.IdField(
                         default=opc_site.ids.new_id,
                         editable=False,
                         max_length=25,

@@ -21,7 +21,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.CharField(
+                    opc_site.ids.IdField(
                         default=opc_site.ids.new_id,
                         editable=False,
                         max_length=25,
@@ -124,7 +124,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.CharField(
+                    opc_site.ids.IdField(
                         default=opc_site.ids.new_id,
                         editable=False,
                         max_length=25,
@@ -185,7 +185,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.CharField(
+                    opc_site.ids.IdField(
                         default=opc_site.ids.new_id,
                         editable=False,
                         max_length=25,
@@ -229,7 +229,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.CharField(
+                    opc_site.ids.IdField(
                         default=opc_site.ids.new_id,
                         editable=False,
                         max_length=25,

@@ -18,7 +18,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.CharField(
+                    opc_site.ids.IdField(
                         default=opc_site.ids.new_id,
                         editable=False,
                         max_length=25,
@@ -84,7 +84,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.CharField(
+                    opc_site.ids.IdField(
                         default=opc_site.ids.new_id,
                         editable=False,
                         max_length=25,
@@ -139,7 +139,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.CharField(
+                    opc_site.ids.IdField(
                         default=opc_site.ids.new_id,
                         editable=False,
                         max_length=25,
