@@ -18,6 +18,7 @@ OPC_HOME = open_home()
 OPC_URL = env.str("OPC_URL", "").rstrip("/")
 OPC_MODEL = env.str("OPC_MODEL", "")
 OPC_MODEL_CONCURRENCY = env.int("OPC_MODEL_CONCURRENCY", 64)
+OPC_MODEL_STALL_SECONDS = env.float("OPC_MODEL_STALL_SECONDS", 180.0)
 OPC_LOCAL_MODELS = [name.strip().removeprefix("local:") for name in env.list("OPC_LOCAL_MODELS", default=[])]
 OPC_LOCAL_WINDOW = env.int("OPC_LOCAL_WINDOW", 8192)
 OPC_LOCAL_SLOTS = env.int("OPC_LOCAL_SLOTS", 3)

@@ -1,0 +1,101 @@
+"""One attempt at one call to a model. Retries, fallbacks and slots belong to the caller."""
+
+import asyncio
+from dataclasses import replace
+from typing import Any
+
+import orjson
+from django.conf import settings
+
+from opc_site.llm import failures
+from opc_site.llm.clients import client_for, close_clients, sdk_for
+from opc_site.llm.events import EventReader, Garbled
+from opc_site.llm.messages import Draft, Reply, Request
+from opc_site.llm.resolved import Model
+from opc_site.llm.wire import chat
+from opc_site.llm.wire.reader import Declined, Reader, StreamFailure
+
+__all__ = ["call_model", "close_clients"]
+
+# How long to wait for the usage after the content, and for the connection's end after the last event.
+USAGE_SECONDS = 10
+CLOSING_SECONDS = 0.5
+HEADERS = {"Content-Type": "application/json"}
+
+
+async def call_model(model: Model, request: Request, draft: Draft) -> Reply:
+    """Streams the reply into `draft` and returns it whole, or raises ModelError."""
+    wire = chat
+    reader = wire.Reader(model, draft)
+    await _exchange(model, request, wire.PATH, wire.body(model, request), reader)
+    message = reader.message(request)
+    usage = reader.usage
+    usage = replace(usage, cost_usd=model.cost(usage)) if usage else model.estimate(request, draft)
+    return Reply(message, usage, reader.cut_off)
+
+
+async def _exchange(model: Model, request: Request, path: str, body: dict[str, Any], reader: Reader) -> None:
+    sdk = await sdk_for(model.endpoint)
+    import aiohttp
+    import httpx2
+
+    patience = _patience(model, request)
+    try:
+        async with asyncio.timeout(patience) as timer:
+            # The SDK's typed methods would walk every message again, and build an object for every chunk.
+            response = await client_for(model.endpoint, sdk).post(
+                path,
+                cast_to=httpx2.Response,
+                content=orjson.dumps(body),
+                options={"headers": HEADERS},
+                stream=True,
+            )
+            reader.draft.accepted = True
+            try:
+                await _read(response, reader, timer, patience)
+            finally:
+                await response.aclose()
+    except sdk.APIStatusError as error:
+        raise failures.refusal(
+            model, request, error.status_code, error.body, error.response.headers
+        ) from None
+    except sdk.APIConnectionError as error:
+        raise failures.unreachable(model.endpoint, error) from None
+    except StreamFailure as failure:
+        raise failures.stream_failure(model, request, failure.error) from None
+    except Declined:
+        raise failures.declined(model) from None
+    except Garbled as error:
+        raise failures.interrupted(model, f"sent {error}") from None
+    except (httpx2.HTTPError, aiohttp.ClientError, OSError) as error:
+        if isinstance(error, TimeoutError) and not reader.complete:
+            raise failures.interrupted(model, f"sent nothing for {patience:g} seconds") from None
+    if not reader.complete:
+        raise failures.interrupted(model, "dropped the connection before its reply was complete")
+
+
+async def _read(response: Any, reader: Reader, timer: asyncio.Timeout, patience: float) -> None:
+    events, loop = EventReader(), asyncio.get_running_loop()
+    async for data in response.aiter_bytes():
+        # Comments only keep a connection open, so they do not show that the model is still writing.
+        if batch := events.feed(data):
+            _apply(batch, reader)
+            wait = CLOSING_SECONDS if reader.ended else USAGE_SECONDS if reader.complete else patience
+            timer.reschedule(loop.time() + min(wait, patience))
+    _apply(events.close(), reader)
+    if not reader.complete and not events.seen_any and "html" in response.headers.get("content-type", ""):
+        raise failures.not_a_model_server(reader.model.endpoint)
+
+
+def _apply(events: list[Any], reader: Reader) -> None:
+    try:
+        for event in events:
+            reader.read(event)
+    except (AttributeError, KeyError, TypeError) as error:
+        raise Garbled("an event of an unknown shape") from error
+
+
+def _patience(model: Model, request: Request) -> float:
+    """A processor reading a long prompt, or a model thinking hard, is silent for much longer."""
+    slow = model.endpoint.schema_mode or request.effort in ("high", "xhigh", "max")
+    return settings.OPC_MODEL_STALL_SECONDS * (5 if slow else 1)

@@ -1,0 +1,192 @@
+"""Turns what went wrong with a call into one message that names the cause and the remedy."""
+
+import asyncio
+import math
+import re
+import ssl
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+from opc_site.llm.endpoints import VARIABLES, Endpoint
+from opc_site.llm.messages import ModelError, Request
+from opc_site.llm.models import Kind
+from opc_site.llm.resolved import Model
+from opc_site.llm.window import planned_tokens
+from opc_site.text import storable
+
+SMALLEST_WINDOW = 512
+LONGEST_WAIT_SECONDS = 86_400
+TOO_LONG = re.compile(
+    r"context[ _](length|size|window|limit)|(prompt|input) is too long|input token count|maximum (prompt|model) "
+    r"length|too many (input )?tokens|request_too_large",
+    re.IGNORECASE,
+)
+STATED_WINDOW = re.compile(
+    r"(?:context (?:length|size|window)(?: is| of)?(?: only)?|tokens >|tokens allowed|length is) \(?(\d{3,9})"
+)
+OUTPUT_LIMIT = re.compile(r"max_(completion_|output_)?tokens", re.IGNORECASE)
+NO_CREDIT = re.compile(r"insufficient_quota|credit balance|insufficient balance", re.IGNORECASE)
+BAD_KEY = re.compile(
+    r"api key not valid|api_key_invalid|pass a valid api key|incorrect api key", re.IGNORECASE
+)
+NO_MODEL = re.compile(r"model_not_found|model not exist|not a valid model|invalid model", re.IGNORECASE)
+# Errors inside a stream have no status of their own.
+STATUSES = {"authentication_error": 401, "permission_error": 403, "not_found_error": 404}
+
+
+def refusal(model: Model, request: Request, status: int, body: Any, headers: Mapping[str, str]) -> ModelError:
+    endpoint, whole = model.endpoint, str(body)[:5000]
+    said = f"{status}: {words}" if (words := _words(endpoint, body)) else str(status)
+    who = f"The provider “{endpoint.slug}”"
+    if status == 401 or (status == 400 and BAD_KEY.search(whole)):
+        return _final(f"{who} refused the API key ({said}). Check {_setting(endpoint, 'key')}.")
+    if status == 402 or NO_CREDIT.search(whole):
+        return _final(f"{who} says the account has no credit ({said}). Add credit, or choose another model.")
+    if status == 403:
+        return _final(
+            f"{who} denied access to “{model.name}” ({said}). Check that {_setting(endpoint, 'key')} may use it."
+        )
+    if status == 404 or (status == 400 and NO_MODEL.search(whole)):
+        remedy = (
+            f"Run “ollama pull {model.name}”" if endpoint.kind == Kind.OLLAMA else "Check the model's name"
+        )
+        return _final(
+            f"{who} does not know the model “{model.name}” ({said}). "
+            f"{remedy}, and check {_setting(endpoint, 'address')}."
+        )
+    if status == 413 or (status != 429 and TOO_LONG.search(whole)):
+        return _too_long(model, request, whole, said)
+    if status in (400, 422) and OUTPUT_LIMIT.search(whole) and _lower_output(model, request, words):
+        return ModelError(
+            f"{who} allows only shorter replies ({said}). OPC will ask for less.", retryable=True
+        )
+    if status in (408, 409, 425, 429) or status >= 500:
+        state = "is limiting the rate of calls" if status == 429 else "failed"
+        text = f"{who} {state} ({said}). Try again later, or choose another model."
+        return ModelError(text, retryable=True, retry_after=_retry_after(headers))
+    if status < 400:
+        return _final(
+            f"{who} redirects to another address ({status}). Correct {_setting(endpoint, 'address')}."
+        )
+    return _final(f"{who} refused the request for “{model.name}” ({said}). Check the model's settings.")
+
+
+def stream_failure(model: Model, request: Request, body: Any) -> ModelError:
+    error = body.get("error", body) if isinstance(body, dict) else body
+    status = STATUSES.get(str(error.get("type"))) if isinstance(error, dict) else None
+    if status or TOO_LONG.search(str(body)[:5000]) or NO_CREDIT.search(str(body)[:5000]):
+        return refusal(model, request, status or 400, body, {})
+    return interrupted(model, f"reported an error during its reply ({_words(model.endpoint, body)})")
+
+
+def interrupted(model: Model, what: str) -> ModelError:
+    text = f"The provider “{model.endpoint.slug}” {what}. Try again, or choose another model."
+    return ModelError(text, retryable=True)
+
+
+def declined(model: Model) -> ModelError:
+    return _final(
+        f"The content filter of “{model.endpoint.slug}” stopped the reply. "
+        "Reword the request, or choose another model."
+    )
+
+
+def not_a_model_server(endpoint: Endpoint) -> ModelError:
+    return _final(
+        f"{_host(endpoint)} answered with a web page, not as a model server. "
+        f"Check {_setting(endpoint, 'address')}; it often ends in /v1."
+    )
+
+
+def unreachable(endpoint: Endpoint, error: BaseException) -> ModelError:
+    from opc_site.teams.addresses import AddressRefused
+
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, AddressRefused):
+            return _final(f"The provider “{endpoint.slug}” was not called. {cause}")
+        error, cause = cause, cause.__cause__
+    return ModelError(
+        f"Could not reach the provider “{endpoint.slug}” at {_host(endpoint)} "
+        f"({_words(endpoint, _reason(error))}). "
+        f"Check that the server is running, and check {_setting(endpoint, 'address')}.",
+        retryable=not isinstance(error, ssl.SSLCertVerificationError),
+    )
+
+
+def _reason(error: BaseException) -> str:
+    if isinstance(error, ConnectionRefusedError):
+        return "connection refused"
+    if isinstance(error, TimeoutError | asyncio.CancelledError):
+        return "timed out"
+    return getattr(error, "strerror", "") or getattr(error, "message", "") or type(error).__name__
+
+
+def _final(text: str) -> ModelError:
+    return ModelError(text, retryable=False)
+
+
+def _too_long(model: Model, request: Request, whole: str, said: str) -> ModelError:
+    planned = planned_tokens(request) + (request.max_output or model.max_output)
+    stated = int(found[1]) if (found := STATED_WINDOW.search(whole)) else None
+    if stated is None:
+        window = max(planned // 2, SMALLEST_WINDOW)
+    else:
+        # If the request should have fitted, its text takes more tokens than most.
+        window = stated if stated < planned else planned * 2 // 3
+    text = f"The conversation is too long for “{model.ref}” ({said})."
+    if not SMALLEST_WINDOW <= window < planned:
+        return _final(f"{text} Choose a model with a larger context window.")
+    model.lower("window", window)
+    return ModelError(f"{text} OPC will send less of it.", retryable=True)
+
+
+def _lower_output(model: Model, request: Request, words: str) -> bool:
+    asked = request.max_output or model.max_output
+    numbers = [int(number) for number in re.findall(r"(?<![\w.-])\d{3,7}(?![\w-])", words)]
+    allowed = [number for number in numbers if 256 <= number < asked]
+    if allowed:
+        model.lower("max_output", max(allowed))
+    return bool(allowed)
+
+
+def _words(endpoint: Endpoint, body: Any) -> str:
+    """What the provider said, on one short line and without the key, which some providers quote."""
+    for _ in range(4):
+        if isinstance(body, list) and body:
+            body = body[0]
+        elif isinstance(body, dict):
+            body = body.get("error") or body.get("message") or body.get("detail") or str(body)
+    text = str(body or "")
+    if text.lstrip().startswith("<"):
+        return "a web page"
+    # A stand-in such as "x" or "ollama" is no secret, and hiding it would garble the words.
+    if len(endpoint.api_key) >= 8:
+        text = text.replace(endpoint.api_key, "[key]")
+    text = re.sub(r"\S*\*{4,}\S*", "[key]", storable(text[:600]))
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())[:300].rstrip(".")
+
+
+def _setting(endpoint: Endpoint, which: str) -> str:
+    if endpoint.origin == "environment":
+        return VARIABLES[endpoint.slug][which == "address"]
+    return f"the provider's {which} in Settings" if endpoint.origin == "team" else "what “opc doctor” says"
+
+
+def _host(endpoint: Endpoint) -> str:
+    return urlsplit(endpoint.base_url).netloc.rpartition("@")[2]
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    waits = [0.0]
+    for name, unit in (("retry-after", 1), ("retry-after-ms", 1000)):
+        try:
+            waits.append(float(headers.get(name, 0)) / unit)
+        except ValueError:
+            with suppress(ValueError):
+                waits.append(parsedate_to_datetime(headers[name]).timestamp() - time.time())
+    return min(max(wait for wait in waits if math.isfinite(wait)), LONGEST_WAIT_SECONDS)
