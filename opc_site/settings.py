@@ -24,6 +24,8 @@ OPC_LOCAL_WINDOW = env.int("OPC_LOCAL_WINDOW", 8192)
 OPC_LOCAL_SLOTS = env.int("OPC_LOCAL_SLOTS", 3)
 OPC_ALLOW_HOSTS = [host.strip().lower() for host in env.list("OPC_ALLOW_HOSTS", default=[])]
 OPC_LEASE_SECONDS = env.float("OPC_LEASE_SECONDS", 15.0)
+OPC_UNSANDBOXED_SHELL = env.bool("OPC_UNSANDBOXED_SHELL", False)
+OPC_SHELL_FOLDERS = [folder.strip() for folder in env.list("OPC_SHELL_FOLDERS", default=[])]
 
 SECRET_KEY = env.str("OPC_SECRET_KEY", "") or secret_key(OPC_HOME)
 DEBUG = False

@@ -8,5 +8,7 @@ class ToolsConfig(OpcApp):
     def ready(self) -> None:
         from opc_site.tools.files.source import FileTools
         from opc_site.tools.registry import register_source
+        from opc_site.tools.shell.source import ShellTools
 
         register_source(FileTools())
+        register_source(ShellTools())

@@ -60,6 +60,10 @@ class ToolError(Exception):
 class OutcomeUnknown(Exception):
     """The request went out and no answer came, so it may or may not have taken effect."""
 
+    # What happened to the workspace meanwhile, as in an outcome.
+    changes: tuple[FileChange, ...] = ()
+    manifest = ""
+
 
 @dataclass(frozen=True)
 class Tool:

@@ -22,7 +22,8 @@ from opc_site.tools.workspace.threads import off_loop
 
 MATCHES_SHOWN = 100
 QUERY_CHARACTERS = 500
-BATCH_LINES = 256
+PATTERN_STEPS = 5000
+BATCH_BYTES = 64 * 1024
 EXCERPT_BYTES = 240
 
 
@@ -43,12 +44,27 @@ def compile_query(query: str) -> Any:
     written = storable(query).encode()
     literal = re2.escape(written)
     try:
-        # Text such as "a||b" is a pattern that matches everywhere, which nobody means.
-        if not re2.compile(written, options).search(b"\x01") or query.startswith("."):
-            return re2.compile(b"(?m)%s|%s" % (literal, written), options)
+        pattern = re2.compile(b"(?m)%s|%s" % (literal, written), options)
     except re2.error:
-        pass
-    return re2.compile(literal, options)
+        return re2.compile(literal, options)
+    if pattern.programsize > PATTERN_STEPS:
+        raise ToolError("The regular expression is too complex. Use smaller repeat counts.")
+    # Text such as "a||b" is also a pattern that finds nothing everywhere, which nobody means.
+    idle = pattern.search(b"\x01")
+    return re2.compile(literal, options) if idle and not idle.group() else pattern
+
+
+def batches(lines: Iterator[str]) -> Iterator[list[bytes]]:
+    batch: list[bytes] = []
+    size = 0
+    while some := list(map(str.encode, islice(lines, 32))):
+        batch += some
+        size += sum(map(len, some))
+        if size >= BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 class Search:
@@ -90,7 +106,7 @@ class Search:
         """The number of each line with a match, and the text around its first one."""
         first, reported = 1, 0
         carried: list[bytes] = []
-        while fresh := list(map(str.encode, islice(lines, BATCH_LINES))):
+        for fresh in batches(lines):
             self.check_time()
             batch = carried + fresh
             block, position = b"".join(batch), 0

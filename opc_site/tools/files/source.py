@@ -5,9 +5,10 @@ from django.utils.translation import gettext as _
 from opc_site.tools.files.listing import LIST_FILES
 from opc_site.tools.files.reading import READ_FILE
 from opc_site.tools.files.searching import SEARCH_FILES
+from opc_site.tools.files.writing import EDIT_FILE, WRITE_FILE
 from opc_site.tools.registry import FixedTools, ToolInfo
 
-TOOLS = {tool.name: tool for tool in (READ_FILE, LIST_FILES, SEARCH_FILES)}
+TOOLS = {tool.name: tool for tool in (READ_FILE, LIST_FILES, SEARCH_FILES, WRITE_FILE, EDIT_FILE)}
 
 
 class FileTools:

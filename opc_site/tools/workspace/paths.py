@@ -103,7 +103,7 @@ def walk(root: str, path: str = "", skip: Container[str] = ()) -> Iterator[tuple
 
 def _walk(folder: int, prefix: str, skip: Container[str]) -> Iterator[tuple[str, os.stat_result]]:
     inner = []
-    for name in sorted(os.listdir(folder)):  # noqa: PTH208 (pathlib takes no descriptors)
+    for name in sorted(os.listdir(folder)):
         if UNSTORABLE.search(name) or len(prefix) + len(name) > PATH_CHARACTERS:
             continue
         try:

@@ -9,18 +9,18 @@ import io
 import os
 from pathlib import Path
 
+from opc_site import limits
 from opc_site.tools.workspace.paths import signature
 from opc_site.tools.workspace.store import Store
 
-# Up to this size a version is known by its content, so saving the same bytes again changes nothing.
-HASHED_BYTES = 1024 * 1024
 WHOLE = 0
 NOTE_BYTES = 128
 
 
 def version_of(file: io.FileIO) -> str:
+    """The content's hash, for any file that a tool could have written. Others are not read for it."""
     status = os.fstat(file.fileno())
-    if status.st_size > HASHED_BYTES:
+    if status.st_size > limits.EDIT_BYTES:
         return signature(status)
     return hashlib.sha256(os.pread(file.fileno(), status.st_size, 0)).hexdigest()
 

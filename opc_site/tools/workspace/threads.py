@@ -1,7 +1,7 @@
 """Keeps file work off the event loop."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -22,3 +22,9 @@ async def off_loop(work: Callable[[], Result], pool: ThreadPoolExecutor = SLOW) 
     except OSError as error:
         # Only the cause: the error's own text has the server's paths in it.
         raise ToolError(f"The workspace cannot be used: {error.strerror}.") from error
+
+
+async def streamed(chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """For a StreamingHttpResponse, which under ASGI reads a plain iterator whole before it sends any."""
+    while (chunk := await off_loop(lambda: next(chunks, None))) is not None:
+        yield chunk
