@@ -8,6 +8,7 @@ TOOL_RESULT_BYTES = 50_000
 SEATS = 100
 # Room for the longest message with every character escaped.
 JSON_BYTES = 8 * MB
+FORM_BYTES = 8 * MB
 JSON_DEPTH = 100
 PAGE_ROWS = 1000
 

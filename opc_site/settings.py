@@ -1,3 +1,4 @@
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -5,6 +6,7 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 import environ
 
+from opc_site import limits
 from opc_site.home import open_home, secret_key
 
 django_stubs_ext.monkeypatch()
@@ -34,7 +36,10 @@ if OPC_URL:
     public = urlsplit(OPC_URL)
     ALLOWED_HOSTS.append(public.hostname or "")
     CSRF_TRUSTED_ORIGINS = [f"{public.scheme}://{public.netloc}"]
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = public.scheme == "https"
+    if public.scheme == "https":
+        SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+        SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+        SECURE_HSTS_SECONDS = 180 * 24 * 3600
 
 INSTALLED_APPS = [
     "django.contrib.admin",
@@ -44,11 +49,14 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "django.contrib.humanize",
+    "django.forms",
+    "axes",
     "django_htmx",
     "lucide",
     "rest_framework",
     "drf_spectacular",
     "opc_site.teams",
+    "opc_site.ui",
     "opc_site.llm",
     "opc_site.tools",
     "opc_site.agents",
@@ -61,14 +69,54 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "opc_site.ui.middleware.content_security_policy",
+    "opc_site.ui.middleware.health_check",
+    "opc_site.ui.middleware.known_host",
+    "opc_site.ui.static_files.StaticFilesMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
+    # With a synchronous one last, Django runs them all in one visit to a thread, not two visits each.
+    "opc_site.ui.middleware.form_size_limit",
 ]
+
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.FORM_BYTES
+
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "/"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+# Failures count for a username at an address, so that a stranger's guesses lock out nobody else.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=10)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = True
+AXES_DISABLE_ACCESS_LOG = True
+AXES_SENSITIVE_PARAMETERS = ["username", "next"]
+AXES_CLIENT_IP_CALLABLE = "opc_site.teams.lockout.client_address"
+AXES_LOCKOUT_CALLABLE = "opc_site.teams.lockout.locked_out"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "opc": {
+            "class": "opc_site.ui.logs.Formatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "opc"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"level": "WARNING"}, "django.request": {"level": "ERROR"}},
+}
 
 ROOT_URLCONF = "opc_site.urls"
 ASGI_APPLICATION = "opc_site.asgi.application"
@@ -115,6 +163,11 @@ SPECTACULAR_SETTINGS = {
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "opc_site.ui.static_files.VersionedStorage"},
+}
+FORM_RENDERER = "opc_site.ui.forms.Renderer"
 
 database: dict[str, Any]
 if env.str("DATABASE_URL", ""):

@@ -87,4 +87,4 @@ def refusal(request: HttpRequest, title: str, text: str, *, status: int) -> Http
         response = render(request, "components/toast.html", {"text": text, "tone": "error"}, status=status)
         response["HX-Retarget"], response["HX-Reswap"] = "#toasts", "innerHTML"
         return response
-    return render(request, "refusal.html", {"title": title, "text": text, "status": status}, status=status)
+    return render(request, "refusal.html", {"title": title, "text": text}, status=status)

@@ -1,0 +1,54 @@
+"""Settings for a person's own ways in: API tokens and the password."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from opc_site.teams import services
+from opc_site.teams.access import TeamRequest, team_page
+from opc_site.teams.forms import PasswordForm, TokenForm
+from opc_site.teams.models import Member, Token
+
+
+def tokens_seen_by(member: Member) -> QuerySet[Token]:
+    return Token.objects.filter(member__team=member.team) if member.is_owner else member.tokens.all()
+
+
+@team_page()
+@never_cache
+def tokens(request: TeamRequest) -> HttpResponse:
+    form, issued = TokenForm(request.POST or None), ""
+    if form.is_valid():
+        form, issued = TokenForm(), services.issue_token(member=request.member, **form.cleaned_data)
+    origin = settings.OPC_URL or f"{request.scheme}://{request.get_host()}"
+    context = {
+        "form": form,
+        "issued": issued,
+        "tokens": tokens_seen_by(request.member).select_related("member__user").order_by("-id"),
+        "example": f'curl -H "Authorization: Bearer $TOKEN" {origin}/api/v1/agents/',
+    }
+    return render(request, "teams/tokens.html", context)
+
+
+@team_page()
+@require_POST
+def revoke_token(request: TeamRequest, token_id: str) -> HttpResponse:
+    services.revoke_token(token=get_object_or_404(tokens_seen_by(request.member), id=token_id))
+    messages.success(request, _("Token revoked."))
+    return redirect("tokens")
+
+
+@team_page()
+def account(request: TeamRequest) -> HttpResponse:
+    form = PasswordForm(request.user, request.POST or None)
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        messages.success(request, _("Password changed. Other browsers are signed out."))
+        return redirect("account")
+    return render(request, "teams/account.html", {"form": form})
