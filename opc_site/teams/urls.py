@@ -1,9 +1,13 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
+from opc_site.teams.api.urls import api_patterns, unknown_api_route
 from opc_site.teams.views import credentials, entry, members
 
+__all__ = ["api_patterns", "urlpatterns"]
+
 urlpatterns = [
+    unknown_api_route,
     path("setup/<slug:secret>/", entry.setup, name="setup"),
     path("join/<slug:secret>/", entry.join, name="join"),
     path("sign-in/", entry.SignIn.as_view(), name="sign-in"),
