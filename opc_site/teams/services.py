@@ -38,6 +38,20 @@ def create_user(*, username: str, password: str, operator: bool = False, from_se
 
 
 @transaction.atomic
+def change_user(*, user: User, active: bool, operator: bool) -> None:
+    if not active:
+        keep_owners_without(user)
+    user.is_active, user.is_staff, user.is_superuser = active, operator, operator
+    user.save(update_fields=["is_active", "is_staff", "is_superuser"])
+
+
+@transaction.atomic
+def delete_user(*, user: User) -> None:
+    keep_owners_without(user)
+    user.delete()
+
+
+@transaction.atomic
 def create_team(*, name: str = "", slug: str = "") -> Team:
     """Either of `name` and `slug` is enough: the other is made from it."""
     team = Team(name=name.strip() or slug, slug=slug or free_slug(name))
@@ -101,6 +115,11 @@ def keep_an_owner(*, without: Member) -> None:
             _("%(user)s is the only owner of %(team)s. Make someone else an owner first.")
             % {"user": without.user, "team": without.team}
         )
+
+
+def keep_owners_without(user: User) -> None:
+    for member in user.memberships.order_by("team"):
+        keep_an_owner(without=member)
 
 
 def digest(secret: str) -> str:

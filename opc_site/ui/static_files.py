@@ -27,7 +27,7 @@ class VersionedStorage(StaticFilesStorage):
 
 class StaticFilesMiddleware(WhiteNoiseMiddleware):
     def serve(self, static_file: StaticFile, request: HttpRequest) -> HttpResponse:
-        # WhiteNoise streams from a blocking file, which ASGI warns about. Ours are small enough to send whole.
+        # WhiteNoise streams from a blocking file, which ASGI warns about. Ours are small: send them whole.
         found = static_file.get_response(request.method, request.META)
         response = HttpResponse(found.file or b"", status=found.status, headers=dict(found.headers))
         current = request.GET.get("v") == version(request.path_info.removeprefix(self.static_prefix))
