@@ -33,7 +33,7 @@ class KeyedRequest:
     key: str
     fingerprint: str
 
-    def earlier_reply(self) -> HttpResponse | None:
+    def _earlier_reply(self) -> HttpResponse | None:
         row = IdempotencyKey.objects.filter(member=self.member, key=digest(self.key)).first()
         if row is None:
             return None
@@ -43,12 +43,17 @@ class KeyedRequest:
         headers["Idempotent-Replayed"] = "true"
         return HttpResponse(content.encode("latin-1"), status=status, headers=headers)
 
-    def perform(self, effect: Callable[[], HttpResponse]) -> HttpResponse:
-        """Runs `effect` in a transaction, unless a twin of this request commits first."""
+    def perform(
+        self, effect: Callable[[], HttpResponse], prepare: Callable[[], None] = lambda: None
+    ) -> HttpResponse:
+        """Runs `prepare`, then `effect` in a transaction, unless a twin of this request commits first."""
         forget_old_keys()
+        if earlier := self._earlier_reply():
+            return earlier
+        prepare()
         with transaction.atomic():
             while not (claimed := self._claim()):
-                if earlier := self.earlier_reply():
+                if earlier := self._earlier_reply():
                     return earlier
             response = effect()
             if response.status_code >= 400:

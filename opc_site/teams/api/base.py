@@ -68,9 +68,7 @@ class TeamView(GenericAPIView):
         role = self.read_role if request.method in SAFE_METHODS else self.write_role
         if not request.member.can(role):
             raise PermissionDenied(
-                _(
-                    "This takes the %(needed)s role, and yours is %(role)s. An owner can change it."
-                )
+                _("This takes the %(needed)s role, and yours is %(role)s. An owner can change it.")
                 % {"needed": role, "role": request.member.role}
             )
 
@@ -89,10 +87,7 @@ class TeamView(GenericAPIView):
             return response
 
         keyed = KeyedRequest(request.member, key, fingerprint(request.get_full_path(), request.data))
-        if earlier := keyed.earlier_reply():
-            return earlier
-        self.prepare(request)
-        return keyed.perform(effect)
+        return keyed.perform(effect, partial(self.prepare, request))
 
 
 class TeamViewSet(ViewSetMixin, TeamView):
