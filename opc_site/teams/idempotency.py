@@ -1,7 +1,7 @@
 """Gives a repeated request one effect: its key and its reply commit together with what it did."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import wraps
@@ -82,7 +82,7 @@ def forget_old_keys() -> None:
         IdempotencyKey.objects.filter(created_at__lt=cutoff).delete()
 
 
-def fingerprint(path: str, *bodies: Mapping[str, Any]) -> str:
+def fingerprint(path: str, *bodies: object) -> str:
     """Covers what a request says, not how: key order and multipart boundaries differ between retries."""
     said = [dict(body.lists()) if isinstance(body, MultiValueDict) else body for body in bodies]
     return hashlib.sha256(orjson.dumps([path, said], _describe_upload, orjson.OPT_SORT_KEYS)).hexdigest()

@@ -15,9 +15,7 @@ from opc_site.errors import Conflict, TooLarge
 def error_reply(error: Exception, context: dict[str, Any]) -> Response | None:
     match error:
         case ValidationError():
-            fields = (
-                error.message_dict if hasattr(error, "error_dict") else {NON_FIELD_ERRORS: error.messages}
-            )
+            fields = ValidationError(error.update_error_dict({})).message_dict
             if NON_FIELD_ERRORS in fields:
                 fields["non_field_errors"] = fields.pop(NON_FIELD_ERRORS)
             return Response(fields, status=400)

@@ -15,7 +15,8 @@ class TeamSlugField(SlugRelatedField):
         super().__init__(slug_field, **kwargs)
 
     def get_queryset(self) -> QuerySet[Any]:
-        return super().get_queryset().filter(**{self.team_field: self.context["request"].team})
+        rows: Any = super().get_queryset()
+        return rows.filter(**{self.team_field: self.context["request"].team})
 
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, str):
