@@ -1,3 +1,5 @@
+import shlex
+
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -41,6 +43,10 @@ class McpServer(Identified):
 
     def __str__(self) -> str:
         return self.slug
+
+    @property
+    def address(self) -> str:
+        return self.url or shlex.join(self.command)
 
 
 class McpTool(Identified):

@@ -8,7 +8,7 @@ import mcp_types as types
 from opc_site.limits import MB
 from opc_site.text import clip, storable
 from opc_site.tools.mcp.server import Listed, Server
-from opc_site.tools.mcp.scrubbing import scrub
+from opc_site.tools.scrubbing import scrub
 from opc_site.tools.tool import Outcome
 
 DESCRIPTION_BYTES = 4_000

@@ -16,7 +16,7 @@ from opc_site.tools.mcp.answers import as_listed, as_outcome, clean
 from opc_site.tools.mcp.over_http import NotDelivered, open_http
 from opc_site.tools.mcp.over_stdio import open_stdio
 from opc_site.tools.mcp.server import Listed, Server, ServerError, SessionLost
-from opc_site.tools.mcp.scrubbing import scrub
+from opc_site.tools.scrubbing import scrub
 from opc_site.tools.tool import Outcome, OutcomeUnknown
 
 IDLE_SECONDS = 600.0

@@ -58,7 +58,7 @@ async def open_stdio(server: Server, stderr: bytearray, lost: Callable[[], None]
     sender, receiver = anyio.create_memory_object_stream[Any]()
     loop.add_reader(reading, collect)
     try:
-        with open(writing, "w") as errlog, sender, receiver:  # noqa: ASYNC230 (a pipe opens at once)
+        with os.fdopen(writing, "w") as errlog, sender, receiver:
             async with stdio_client(parameters, errlog) as (read, write), anyio.create_task_group() as group:
                 group.start_soon(forward, read)
                 yield receiver, write
