@@ -48,9 +48,15 @@ async def open_embedded(name: str, progress: Callable[[str], None] | None = None
             "`uv run --extra local opc serve`, or set OPC_MODEL and its API key to use another model.",
             retryable=False,
         )
-    while not (embedded := await _wait_for_server(name, progress)):
+    if settings.OPC_LOCAL_WINDOW < 256 or not 1 <= settings.OPC_LOCAL_SLOTS <= 64:
+        raise ModelError(
+            "Set OPC_LOCAL_WINDOW to at least 256 tokens, and OPC_LOCAL_SLOTS to a number from 1 to 64.",
+            retryable=False,
+        )
+    while True:
+        if embedded := await _wait_for_server(name, progress):
+            return embedded
         await asyncio.sleep(POLL_SECONDS)
-    return embedded
 
 
 def embedded_installed() -> bool:
@@ -101,8 +107,8 @@ async def _wait_for_server(name: str, progress: Callable[[str], None] | None) ->
                 return None
             if not running:
                 raise ModelError(
-                    "The embedded model's process ended while starting, perhaps for lack of memory. "
-                    f"Free some memory or choose a smaller model. Its log is {launch.log}.",
+                    "The embedded model's process ended while starting, perhaps for lack of memory or disk "
+                    f"space. Free some, or choose a smaller model. Its log is {launch.log}.",
                     retryable=True,
                 )
             if state.base_url:

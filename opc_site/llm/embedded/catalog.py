@@ -20,4 +20,4 @@ def stand_in_marker() -> Path:
 
 def is_path(name: str) -> bool:
     """A repository's file has the form owner/repository/file.gguf, so other paths cannot be mistaken."""
-    return name.startswith(("/", "~", ".")) or (name.lower().endswith(".gguf") and name.count("/") < 2)
+    return name.startswith(("/", "~/", ".")) or (name.lower().endswith(".gguf") and name.count("/") < 2)

@@ -93,6 +93,6 @@ def explained(repository: Repository) -> Iterator[None]:
     except (OSError, RuntimeError) as error:
         raise ModelError(
             f"{repository.id} could not be saved in {constants.HF_HUB_CACHE}: "
-            f"{getattr(error, 'strerror', None) or error}. Free some space, or set HF_HOME to another folder.",
+            f"{getattr(error, 'strerror', None) or error}. Free some space, or set HF_HOME elsewhere.",
             retryable=False,
         ) from error

@@ -56,7 +56,7 @@ class Launch:
 def join(name: str) -> tuple[Launch, bool] | None:
     """Returns the model's launch and whether this call started it, or None if it must be asked again."""
     if catalog.is_path(name):
-        name = os.path.abspath(os.path.expanduser(name))  # noqa: PTH100, PTH111
+        name = str(Path(name).expanduser().absolute())
     # Machines may share a home folder, but not a loopback address.
     key = hashlib.sha256(os.fsencode(f"{socket.gethostname()}\n{name}")).hexdigest()[:16]
     folder = _servers_folder() / key
@@ -126,6 +126,8 @@ def _start(folder: Path, name: str) -> Launch:
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
+            # Threads that spin while they wait are far slower whenever anything else needs a core.
+            env={"OMP_WAIT_POLICY": "passive", **os.environ},
             pass_fds=[state.fileno()],
             # Ctrl-C in this terminal must not take the model from other OPC processes.
             start_new_session=True,

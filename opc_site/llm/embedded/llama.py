@@ -10,6 +10,8 @@ import xllamacpp
 from opc_site.llm.embedded.state import State
 from opc_site.llm.messages import ModelError
 
+SMALL_MODEL_BYTES = 10**9
+
 
 def serve(path: Path, *, name: str, window: int, slots: int, log: Path) -> tuple[object, State]:
     """Returns the server, which serves for as long as it is referred to, and how to reach it."""
@@ -25,8 +27,12 @@ def serve(path: Path, *, name: str, window: int, slots: int, log: Path) -> tuple
     params.use_jinja = True
     params.n_parallel = slots
     params.n_ctx = window * slots
+    # Prompts that lose their slot are kept for reuse, by default up to 8 GB of them.
     params.cache_ram_mib = 512
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 1
+    if path.stat().st_size < SMALL_MODEL_BYTES:
+        # Small models ramble at the usual temperature, and loop at a lower one unless repeats cost something.
+        params.sampling.temp = 0.3
+        params.sampling.penalty_repeat = 1.1
     try:
         server = xllamacpp.Server(params)
     except RuntimeError as error:
