@@ -8,11 +8,14 @@ import orjson
 from django.conf import settings
 
 from opc_site.llm import failures
-from opc_site.llm.clients import client_for, close_clients, sdk_for
+from opc_site.llm.clients import close_clients, post, sdk_for
+from opc_site.llm.constrained import constrain
 from opc_site.llm.events import EventReader, Garbled
+from opc_site.llm.local import open_local
 from opc_site.llm.messages import Draft, Reply, Request
+from opc_site.llm.models import Kind
 from opc_site.llm.resolved import Model
-from opc_site.llm.wire import chat
+from opc_site.llm.wire import anthropic, chat, responses
 from opc_site.llm.wire.reader import Declined, Reader, StreamFailure
 
 __all__ = ["call_model", "close_clients"]
@@ -20,16 +23,35 @@ __all__ = ["call_model", "close_clients"]
 # How long to wait for the usage after the content, and for the connection's end after the last event.
 USAGE_SECONDS = 10
 CLOSING_SECONDS = 0.5
-HEADERS = {"Content-Type": "application/json"}
+WIRES: dict[str, Any] = {Kind.OPENAI: responses, Kind.AZURE: responses, Kind.ANTHROPIC: anthropic}
 
 
 async def call_model(model: Model, request: Request, draft: Draft) -> Reply:
     """Streams the reply into `draft` and returns it whole, or raises ModelError."""
-    wire = chat
-    reader = wire.Reader(model, draft)
-    await _exchange(model, request, wire.PATH, wire.body(model, request), reader)
-    message = reader.message(request)
-    usage = reader.usage
+    if model.endpoint.origin == "embedded":
+        # Its server may have been started again, at another address.
+        model = await open_local(model.name)
+    try:
+        return await _attempt(model, request, draft)
+    except failures.ReasoningRefused:
+        # A refusal costs nothing, and the request means the same without the effort and the old reasoning.
+        messages = [replace(message, provider_data="") for message in request.messages]
+        return await _attempt(model, replace(request, messages=messages, effort=""), draft)
+
+
+async def _attempt(model: Model, request: Request, draft: Draft) -> Reply:
+    wire = WIRES.get(model.endpoint.kind, chat)
+    constraint = constrain(model, request) if model.endpoint.schema_mode and wire is chat else None
+    body = (
+        wire.body(model, constraint.request) | constraint.fields()
+        if constraint
+        else wire.body(model, request)
+    )
+    reader = wire.Reader(model, request, draft)
+    await _exchange(model, request, wire.PATH, body, reader)
+    message, usage = reader.message(), reader.usage
+    if constraint and not reader.cut_off:
+        message = constraint.outcome(message)
     usage = replace(usage, cost_usd=model.cost(usage)) if usage else model.estimate(request, draft)
     return Reply(message, usage, reader.cut_off)
 
@@ -42,14 +64,7 @@ async def _exchange(model: Model, request: Request, path: str, body: dict[str, A
     patience = _patience(model, request)
     try:
         async with asyncio.timeout(patience) as timer:
-            # The SDK's typed methods would walk every message again, and build an object for every chunk.
-            response = await client_for(model.endpoint, sdk).post(
-                path,
-                cast_to=httpx2.Response,
-                content=orjson.dumps(body),
-                options={"headers": HEADERS},
-                stream=True,
-            )
+            response = await post(model.endpoint, path, orjson.dumps(body))
             reader.draft.accepted = True
             try:
                 await _read(response, reader, timer, patience)

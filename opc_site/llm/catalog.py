@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from opc_site.llm import ollama
 from opc_site.llm.clients import import_once
+from opc_site.llm.embedded import embedded_installed, embedded_notice
 from opc_site.llm.endpoints import (
     BUILT_IN,
     LOCAL,
@@ -20,6 +21,7 @@ from opc_site.llm.endpoints import (
     from_provider,
     read_environment,
 )
+from opc_site.llm.local import open_local
 from opc_site.llm.messages import ModelError
 from opc_site.llm.models import Kind, Price, Provider
 from opc_site.llm.prices import FREE, FixedPrice, Listing, find_listing, team_price
@@ -29,10 +31,10 @@ from opc_site.text import storable
 
 # What a vendor's key alone selects: its model for everyday work, not its dearest.
 VENDOR_DEFAULTS = {"anthropic": "claude-sonnet-5-6", "openai": "gpt-6.1-sol", "gemini": "gemini-3.8-flash"}
+REF_CHARACTERS = 200
 ASSUMED_WINDOW = 128_000
 VENDOR_MAX_OUTPUT = 16_384
 SERVER_MAX_OUTPUT = 8192
-EMBEDDED_MAX_OUTPUT = 2048
 
 Progress = Callable[[str], None]
 
@@ -104,24 +106,6 @@ def load_catalog(team_id: str) -> Catalog:
     )
 
 
-async def open_local(name: str, progress: Progress | None = None) -> Model:
-    from opc_site.llm.embedded import open_embedded
-
-    server = await open_embedded(name, progress)
-    ref = f"{LOCAL}:{server.name}"
-    endpoint = Endpoint(
-        slug=LOCAL,
-        kind=Kind.COMPATIBLE,
-        base_url=server.base_url,
-        api_key=server.api_key,
-        origin="embedded",
-        key=ref,
-        concurrency=server.concurrency,
-        schema_mode=True,
-    )
-    return Model(ref, server.name, endpoint, server.window, EMBEDDED_MAX_OUTPUT, FREE, server.notice)
-
-
 def split_ref(ref: str) -> tuple[str, str]:
     slug, _colon, name = ref.partition(":")
     return slug.strip().lower(), name.strip()
@@ -143,18 +127,23 @@ def describe_default(team: Team) -> tuple[str, str]:
             return ref, fault
         slug, name = split_ref(ref)
         if slug == LOCAL:
-            from opc_site.llm.embedded import embedded_notice
-
-            return ref, embedded_notice(name)
+            return ref, embedded_notice(name) if embedded_installed() else _no_model()
         catalog.endpoint(slug)
     except ModelError as error:
         return ref, str(error)
     return ref, ""
 
 
+def _no_model() -> str:
+    return _(
+        "No model is set up. Add a provider in Settings, set an API key such as OPENAI_API_KEY, "
+        "or install OPC with its “local” extra."
+    )
+
+
 def _fault(ref: str, own: Iterable[str]) -> str:
     slug, name = split_ref(ref)
-    if not (name or slug == LOCAL) or not name.isprintable():
+    if not (name or slug == LOCAL) or not name.isprintable() or len(ref) > REF_CHARACTERS:
         return _("“%(ref)s” is not a model's name. Write it as provider:name, such as openai:gpt-5.") % {
             "ref": storable(ref[:200])
         }

@@ -1,6 +1,7 @@
 """The vendors' SDK clients: one for each endpoint on each event loop."""
 
 import asyncio
+from errno import ECONNRESET, EPIPE
 from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,8 +12,9 @@ from opc_site.llm.models import Kind
 CONNECT_SECONDS = 15
 # Below the five seconds after which several servers close an idle connection.
 KEEP_ALIVE_SECONDS = 4
+RESENDS = 2
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
-PROTOCOL_HEADERS = ("host", "content-length", "content-type", "accept", "anthropic-version")
+OPTIONS = {"headers": {"Content-Type": "application/json"}}
 
 _imported: dict[str, Any] = {}
 _clients: dict[asyncio.AbstractEventLoop, dict[Endpoint, Any]] = {}
@@ -29,11 +31,29 @@ async def sdk_for(endpoint: Endpoint) -> Any:
     return await import_once("anthropic" if endpoint.kind == Kind.ANTHROPIC else "openai")
 
 
-def client_for(endpoint: Endpoint, sdk: Any) -> Any:
-    clients = _clients.setdefault(asyncio.get_running_loop(), {})
-    if endpoint not in clients:
-        clients[endpoint] = _connect(endpoint, sdk)
-    return clients[endpoint]
+async def post(endpoint: Endpoint, path: str, body: bytes) -> Any:
+    """The open response to a request. Raises the SDK's errors."""
+    sdk = await sdk_for(endpoint)
+    import httpx2
+
+    loop = asyncio.get_running_loop()
+    clients = _clients.setdefault(loop, {})
+    if reusing := endpoint in clients:
+        client = clients[endpoint]
+    else:
+        client = clients[endpoint] = _connect(endpoint, sdk)
+    resends, started = RESENDS if reusing else 0, loop.time()
+    while True:
+        try:
+            # The SDK's typed methods would walk every message again, and build an object for every chunk.
+            return await client.post(
+                path, cast_to=httpx2.Response, content=body, options=OPTIONS, stream=True
+            )
+        except sdk.APIConnectionError as error:
+            # llama.cpp closes its connection after each stream, having said that it would keep it open.
+            if not (resends and loop.time() - started < 1 and _was_closed(error)):
+                raise
+            resends -= 1
 
 
 async def close_clients() -> None:
@@ -42,25 +62,33 @@ async def close_clients() -> None:
         await client.close()
 
 
+def _was_closed(error: BaseException | None) -> bool:
+    from aiohttp import ServerDisconnectedError
+
+    while error and not isinstance(error, ServerDisconnectedError):
+        if isinstance(error, ConnectionResetError) or getattr(error, "errno", None) in (ECONNRESET, EPIPE):
+            break
+        error = error.__cause__
+    return error is not None
+
+
 def _connect(endpoint: Endpoint, sdk: Any) -> Any:
     import httpx2
 
-    async def own_headers_only(request: httpx2.Request) -> None:
-        # The SDKs add headers from the environment, some of them secret, that are meant for the vendor.
-        kept = {name: request.headers[name] for name in PROTOCOL_HEADERS if name in request.headers}
-        request.headers = httpx2.Headers({**kept, "accept-encoding": "identity", "user-agent": "opc"})
-        if endpoint.api_key:
-            request.headers["authorization"] = f"Bearer {endpoint.api_key}"
+    from opc_site.llm import isolation
 
     # Zero lifts aiohttp's cap: the engine limits the calls in flight.
     options: dict[str, Any] = {
         "limits": httpx2.Limits(max_connections=0, keepalive_expiry=KEEP_ALIVE_SECONDS)
     }
+    hooks: dict[str, list[Any]] = {}
     if endpoint.origin != "environment" or endpoint.slug not in (Kind.OPENAI, Kind.ANTHROPIC):
-        options["event_hooks"] = {"request": [own_headers_only]}
+        hooks["request"] = [isolation.own_headers_only(endpoint)]
     if endpoint.origin == "team":
-        options["transport"] = _guarded_transport(sdk)
+        hooks["response"] = [isolation.bound_response]
+        options["transport"] = isolation.guarded_transport(sdk)
     if endpoint.origin == "team" or urlsplit(endpoint.base_url).hostname in LOOPBACK:
+        # A proxy would connect in the guard's stead, and cannot reach this machine's loopback.
         options["trust_env"] = False
     client = sdk.AsyncAnthropic if endpoint.kind == Kind.ANTHROPIC else sdk.AsyncOpenAI
     return client(
@@ -69,15 +97,5 @@ def _connect(endpoint: Endpoint, sdk: Any) -> Any:
         api_key=endpoint.api_key or "none",
         max_retries=0,
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-        http_client=sdk.DefaultAioHttpClient(follow_redirects=False, **options),
+        http_client=sdk.DefaultAioHttpClient(follow_redirects=False, event_hooks=hooks, **options),
     )
-
-
-def _guarded_transport(sdk: Any) -> Any:
-    import aiohttp
-
-    from opc_site.teams.addresses import guarded_connector
-
-    # The SDKs offer no public way to give their aiohttp transport a connector.
-    transport = import_module(f"{sdk.__name__}._vendor.httpx_aiohttp").AiohttpTransport
-    return transport(client=aiohttp.ClientSession(connector=guarded_connector(limit=0)))

@@ -48,6 +48,10 @@ def read_environment() -> dict[str, str]:
     return {name: os.environ.get(name, "").strip() for names in VARIABLES.values() for name in names}
 
 
+def configured_by_environment() -> list[str]:
+    return [slug for slug, names in VARIABLES.items() if any(os.environ.get(name) for name in names)]
+
+
 def from_environment(slug: str, environment: dict[str, str]) -> Endpoint:
     key_name, address_name = VARIABLES[slug]
     key, address, kind = environment[key_name], environment[address_name], slug

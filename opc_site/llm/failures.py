@@ -21,8 +21,8 @@ from opc_site.text import storable
 SMALLEST_WINDOW = 512
 LONGEST_WAIT_SECONDS = 86_400
 TOO_LONG = re.compile(
-    r"context[ _](length|size|window|limit)|(prompt|input) is too long|input token count|maximum (prompt|model) "
-    r"length|too many (input )?tokens|request_too_large",
+    r"context[ _](length|size|window|limit)|(prompt|input) is too long|input token count|"
+    r"maximum (prompt|model) length|too many (input )?tokens|request_too_large",
     re.IGNORECASE,
 )
 STATED_WINDOW = re.compile(
@@ -34,8 +34,13 @@ BAD_KEY = re.compile(
     r"api key not valid|api_key_invalid|pass a valid api key|incorrect api key", re.IGNORECASE
 )
 NO_MODEL = re.compile(r"model_not_found|model not exist|not a valid model|invalid model", re.IGNORECASE)
+REASONING = re.compile(r"reasoning|think|effort|signature|encrypted content", re.IGNORECASE)
 # Errors inside a stream have no status of their own.
 STATUSES = {"authentication_error": 401, "permission_error": 403, "not_found_error": 404}
+
+
+class ReasoningRefused(ModelError):
+    """The model takes no reasoning effort, or no longer accepts the reasoning of an earlier reply."""
 
 
 def refusal(model: Model, request: Request, status: int, body: Any, headers: Mapping[str, str]) -> ModelError:
@@ -48,7 +53,8 @@ def refusal(model: Model, request: Request, status: int, body: Any, headers: Map
         return _final(f"{who} says the account has no credit ({said}). Add credit, or choose another model.")
     if status == 403:
         return _final(
-            f"{who} denied access to “{model.name}” ({said}). Check that {_setting(endpoint, 'key')} may use it."
+            f"{who} denied access to “{model.name}” ({said}). "
+            f"Check that {_setting(endpoint, 'key')} may use it."
         )
     if status == 404 or (status == 400 and NO_MODEL.search(whole)):
         remedy = (
@@ -64,6 +70,8 @@ def refusal(model: Model, request: Request, status: int, body: Any, headers: Map
         return ModelError(
             f"{who} allows only shorter replies ({said}). OPC will ask for less.", retryable=True
         )
+    if status in (400, 422) and REASONING.search(words) and _has_reasoning(request):
+        return ReasoningRefused(f"{who} refused the reasoning settings ({said}).", retryable=False)
     if status in (408, 409, 425, 429) or status >= 500:
         state = "is limiting the rate of calls" if status == 429 else "failed"
         text = f"{who} {state} ({said}). Try again later, or choose another model."
@@ -124,6 +132,10 @@ def _reason(error: BaseException) -> str:
     if isinstance(error, TimeoutError | asyncio.CancelledError):
         return "timed out"
     return getattr(error, "strerror", "") or getattr(error, "message", "") or type(error).__name__
+
+
+def _has_reasoning(request: Request) -> bool:
+    return bool(request.effort) or any(message.provider_data for message in request.messages)
 
 
 def _final(text: str) -> ModelError:

@@ -25,6 +25,8 @@ class Model:
     stated_max_output: int
     price: FixedPrice | Listing | None
     notice: str = ""
+    # Too small to end a reply or a turn without tight bounds.
+    tiny: bool = False
 
     @property
     def provider_key(self) -> str:

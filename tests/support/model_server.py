@@ -23,7 +23,7 @@ KEY = "scripted-key-0123456789"
 
 
 class ModelRequest:
-    """One request. Whatever the format, `messages` are shaped as in Chat Completions, without the system's."""
+    """One request. In any format, `messages` are shaped as in Chat Completions, less the system's."""
 
     def __init__(self, http, data, read):
         self.path, self.headers, self.size = http.path, http.headers, len(data)

@@ -66,8 +66,8 @@ def _message(model: Model, message: Message) -> dict[str, Any]:
 
 
 class Reader(reader.Reader):
-    def __init__(self, model: Model, draft: Draft) -> None:
-        super().__init__(model, draft)
+    def __init__(self, model: Model, request: Request, draft: Draft) -> None:
+        super().__init__(model, request, draft)
         self._by_index: dict[Any, OpenCall] = {}
         self._reasoning: dict[str, list[str]] = {}
         self._fields: dict[str, Any] = {}

@@ -1,8 +1,10 @@
 """What every wire format needs to gather a streamed reply."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from typing import Any
+from zlib import crc32
 
 import orjson
 
@@ -13,6 +15,7 @@ from opc_site.llm.thinking import ThinkFilter, drop_unopened
 from opc_site.text import UNSTORABLE, storable
 
 NAME_CHARACTERS = 200
+PLAIN = re.compile(r"[A-Za-z0-9_-]{1,64}")
 # Fits a database's integer column.
 MOST_TOKENS = 1_000_000_000
 
@@ -37,8 +40,8 @@ class OpenCall:
 
 
 class Reader:
-    def __init__(self, model: Model, draft: Draft) -> None:
-        self.model, self.draft = model, draft
+    def __init__(self, model: Model, request: Request, draft: Draft) -> None:
+        self.model, self.request, self.draft = model, request, draft
         self.calls: list[OpenCall] = []
         self.usage: Usage | None = None
         # The content is whole once `complete`; nothing at all follows once `ended`.
@@ -78,11 +81,13 @@ class Reader:
         if counts[0]:
             self.usage = Usage(counts[0], counts[1], min(counts[2], counts[0]), min(counts[3], counts[0]))
 
-    def message(self, request: Request) -> Message:
+    def message(self) -> Message:
         text = drop_unopened(joined([*self._text, self._filter.close()]))
         if self.cut_off:
             return Message("assistant", text)
-        used = {call.id for message in request.messages for call in message.calls} if self.calls else set()
+        used = (
+            {call.id for message in self.request.messages for call in message.calls} if self.calls else set()
+        )
         calls = []
         for call in self.calls:
             call_id = storable(call.id)
@@ -112,6 +117,11 @@ def kept_for(model: Model, message: Message) -> dict[str, Any]:
     """A reply's reasoning and signatures, which only the model that wrote them accepts."""
     data = orjson.loads(message.provider_data) if message.provider_data else {}
     return data if data.get("model") == model.ref else {}
+
+
+def plain_id(text: str) -> str:
+    """An id or a name that the strict vendors accept, though another provider's model may have made it up."""
+    return text if PLAIN.fullmatch(text) else f"x{crc32(text.encode()):08x}"
 
 
 def sendable_arguments(call: ToolCall) -> str:

@@ -1,0 +1,30 @@
+"""The embedded model, as a provider like any other."""
+
+from collections.abc import Callable
+
+from opc_site.llm.embedded import open_embedded
+from opc_site.llm.embedded.catalog import TINY
+from opc_site.llm.endpoints import LOCAL, Endpoint
+from opc_site.llm.models import Kind
+from opc_site.llm.prices import FREE
+from opc_site.llm.resolved import Model
+
+MAX_OUTPUT = 2048
+
+
+async def open_local(name: str, progress: Callable[[str], None] | None = None) -> Model:
+    server = await open_embedded(name, progress)
+    ref = f"{LOCAL}:{server.name}"
+    endpoint = Endpoint(
+        slug=LOCAL,
+        kind=Kind.COMPATIBLE,
+        base_url=server.base_url,
+        api_key=server.api_key,
+        origin="embedded",
+        key=ref,
+        concurrency=server.concurrency,
+        schema_mode=True,
+    )
+    tiny = server.name.startswith(TINY)
+    # The name stays as it was asked for, so that the same server can be opened again.
+    return Model(ref, name, endpoint, server.window, MAX_OUTPUT, FREE, server.notice, tiny)
