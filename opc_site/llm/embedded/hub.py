@@ -40,7 +40,11 @@ def wanted_files(repository: Repository) -> list[str]:
 
 def download(repository: Repository, file: str, tell: Callable[[State], None]) -> Path:
     label = Path(file).name if file.lower().endswith(".gguf") else repository.id.partition("/")[2]
+    with explained(repository):
+        return Path(hf_hub_download(repository.id, file, tqdm_class=reporter(label, tell)))
 
+
+def reporter(label: str, tell: Callable[[State], None]) -> type[tqdm]:
     class Reporter(tqdm):
         def __init__(self, **options: Any) -> None:
             super().__init__(total=options.get("total"), initial=options.get("initial", 0), disable=True)
@@ -58,8 +62,10 @@ def download(repository: Repository, file: str, tell: Callable[[State], None]) -
         def update_transfer(self, n: float = 1) -> None:
             """Without this method, a Xet download would open a second bar for its compressed bytes."""
 
-    with explained(repository):
-        return Path(hf_hub_download(repository.id, file, tqdm_class=Reporter))
+        def set_transfer_postfix_str(self, text: str, refresh: bool = False) -> None:
+            """Xet calls this on any bar that has `update_transfer`."""
+
+    return Reporter
 
 
 @contextmanager
