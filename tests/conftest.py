@@ -1,6 +1,7 @@
 pytest_plugins = [
     "tests.support.api",
     "tests.support.people",
+    "tests.support.tool_calls",
     "tests.support.model_server",
     "tests.support.mcp_servers",
     "tests.support.browser",

@@ -14,11 +14,11 @@ from opc_site.tools.workspace.decoding import NotText
 from opc_site.tools.workspace.documents import Unreadable, document_kind, text_lines
 from opc_site.tools.workspace.seen import WHOLE, Seen, version_of
 from opc_site.tools.workspace.store import Store
-from opc_site.tools.workspace.threads import QUICK, off_loop
+from opc_site.tools.workspace.threads import disk_errors, off_loop
 
 # Below what the engine passes on, so that a page is never cut again and its last line says how to go on.
 PAGE_BYTES = limits.TOOL_RESULT_BYTES - 2000
-SMALL_BYTES = 64 * 1024
+SMALL_BYTES = 32 * 1024
 LINES = 2**40
 
 
@@ -47,16 +47,17 @@ async def read_file(caller: Caller, arguments: ReadFile) -> Outcome:
             text += f"\n[Lines {first}-{following - 1} of {size:,} bytes. Read on with offset={following}.]"
         return Outcome(text or ("[Empty file.]" if first == 1 else f"[The file ends before line {first}.]"))
 
-    def read_if_small() -> Outcome | None:
-        with paths.open_file(store.root, path) as file:
-            start = file.read(SMALL_BYTES)
-            return None if len(start) == SMALL_BYTES or document_kind(path, start) else read(file)
-
-    def read_any() -> Outcome:
+    def read_large() -> Outcome:
         with paths.open_file(store.root, path) as file:
             return read(file)
 
-    return await off_loop(read_if_small, QUICK) or await off_loop(read_any)
+    # A small text file takes no lock and about 0.05 ms. A thread would have to win the GIL back from
+    # the loop after each system call, which takes 10 ms in all when the loop is busy.
+    with disk_errors(), paths.open_file(store.root, path) as file:
+        start = file.read(SMALL_BYTES)
+        if len(start) < SMALL_BYTES and not document_kind(path, start):
+            return read(file)
+    return await off_loop(read_large)
 
 
 def page(lines: Iterator[str], first: int, limit: int) -> tuple[str, int]:

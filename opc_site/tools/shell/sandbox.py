@@ -18,12 +18,18 @@ CONFIGURATION = (
     *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates", "pki/ca-trust", "pki/tls/certs"),
 )
 PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
+# Git refuses to commit without one.
+GIT_IDENTITY = {
+    "GIT_AUTHOR_NAME": "OPC agent",
+    "GIT_COMMITTER_NAME": "OPC agent",
+    "EMAIL": "agent@opc.invalid",
+}
 
 
 def environment(*, home: str) -> dict[str, str]:
     """All that a command is given. Bubblewrap gets no more, since commands can look at their parents."""
     path = ":".join([*(f"{folder}/bin" for folder in settings.OPC_SHELL_FOLDERS), PATH])
-    return {"PATH": path, "HOME": home, "LANG": "C.UTF-8", "TERM": "dumb"}
+    return {"PATH": path, "HOME": home, "LANG": "C.UTF-8", "TERM": "dumb", **GIT_IDENTITY}
 
 
 def sandbox_command(*, workspace: Path | None, network: bool) -> list[str]:

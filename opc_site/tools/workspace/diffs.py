@@ -57,7 +57,8 @@ def unified(before: bytes | None, after: bytes | None, path: str) -> str:
     if max(old.count("\n"), new.count("\n")) > CHANGED_LINES:
         return too_large(path)
     names = ("/dev/null" if before is None else f"a/{path}", "/dev/null" if after is None else f"b/{path}")
-    hunks = _hunks(*(io.StringIO(side, newline="\n").readlines() for side in (old, new)), skipped=skipped)
+    old_lines, new_lines = (io.StringIO(side, newline="\n").readlines() for side in (old, new))
+    hunks = _hunks(old_lines, new_lines, skipped)
     return storable(clip(f"--- {names[0]}\n+++ {names[1]}\n{''.join(hunks)}", DIFF_BYTES))
 
 

@@ -3,25 +3,31 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 from opc_site.tools.tool import ToolError
 
 Result = TypeVar("Result")
 
-# Work that may wait for a lock or a parser has threads of its own, so small reads never queue behind it.
-QUICK = ThreadPoolExecutor(2, "files-quick")
-SLOW = ThreadPoolExecutor(64, "files")
+# Not the loop's own threads, which name lookups need: this work may wait for a lock or a parser.
+_threads = ThreadPoolExecutor(64, "files")
 
 
-async def off_loop(work: Callable[[], Result], pool: ThreadPoolExecutor = SLOW) -> Result:
+@contextmanager
+def disk_errors() -> Iterator[None]:
     try:
-        return await asyncio.get_running_loop().run_in_executor(pool, work)
+        yield
     except ToolError:
         raise
     except OSError as error:
         # Only the cause: the error's own text has the server's paths in it.
         raise ToolError(f"The workspace cannot be used: {error.strerror}.") from error
+
+
+async def off_loop(work: Callable[[], Result]) -> Result:
+    with disk_errors():
+        return await asyncio.get_running_loop().run_in_executor(_threads, work)
 
 
 async def streamed(chunks: Iterator[bytes]) -> AsyncIterator[bytes]:

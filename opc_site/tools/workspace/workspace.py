@@ -118,5 +118,5 @@ class Workspace:
         folders = [folder for folder in (self._store.root, self._store.history) if Path(folder).exists()]
         if folders:
             # Commands leave read-only folders, and trees deeper than shutil.rmtree can recurse.
-            subprocess.run(["chmod", "-Rf", "u+rwX", *folders], check=False)
-            subprocess.run(["rm", "-rf", *folders], check=True)
+            subprocess.run(["chmod", "-Rf", "u+rwX", *folders], env={"PATH": os.defpath}, check=False)
+            subprocess.run(["rm", "-rf", *folders], env={"PATH": os.defpath}, check=True)
