@@ -97,6 +97,32 @@ async def call_tool(context, params):
 server = Server("sample", on_list_tools=list_tools, on_call_tool=call_tool)
 
 
+def http_app():
+    """Beside /mcp: /older has sessions, /status/N answers calls with N, and /to/PORT redirects."""
+    from starlette.responses import RedirectResponse, Response
+
+    inner = server.streamable_http_app()
+
+    async def app(scope, receive, send):
+        if scope["type"] != "http":
+            return await inner(scope, receive, send)
+        method = dict(scope["headers"]).get(b"mcp-method")
+        match scope["path"].split("/")[1:]:
+            case ["older"] if method == b"server/discover":
+                answer = Response(status_code=500)
+            case ["status", code] if method == b"tools/call":
+                answer = Response(status_code=int(code))
+            case ["missing"]:
+                answer = Response(status_code=404)
+            case ["to", port]:
+                answer = RedirectResponse(f"http://127.0.0.1:{port}/mcp")
+            case _:
+                answer, scope = inner, scope | {"path": "/mcp"}
+        await answer(scope, receive, send)
+
+    return app
+
+
 async def serve_stdio():
     async with stdio_server() as (read, write):
         await server.run(read, write, server.create_initialization_options())
@@ -108,7 +134,7 @@ if options.stubborn:
 if options.http:
     import uvicorn
 
-    uvicorn.run(server.streamable_http_app(), fd=options.http, log_level="critical")
+    uvicorn.run(http_app(), fd=options.http, log_level="critical")
 else:
     asyncio.run(serve_stdio())
 if options.stubborn:

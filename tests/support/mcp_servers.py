@@ -67,9 +67,9 @@ def git_server():
 
 
 @contextmanager
-def sample_over_http(*arguments):
-    """Serves the sample on a free loopback port, and gives its URL."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+def sample_over_http(*arguments, port=0):
+    """Serves the sample on a loopback port, and gives its URL."""
+    with socket.create_server(("127.0.0.1", port)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
         command = [*SAMPLE, "--http", str(listener.fileno()), *map(str, arguments)]
         process = subprocess.Popen(command, pass_fds=[listener.fileno()], env={})

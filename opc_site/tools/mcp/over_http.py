@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import cache
+from ssl import SSLContext
 from typing import Any
 
 import httpx2
@@ -13,6 +15,9 @@ from opc_site.teams.addresses import AddressRefused, resolve_public
 from opc_site.tools.mcp.server import Server
 
 CONNECT_SECONDS = 10
+
+# Reading them takes a fifth of a second.
+system_certificates = cache(httpx2.create_ssl_context)
 
 
 class NotDelivered(httpx2.TransportError):
@@ -42,9 +47,9 @@ class Bounded(httpx2.AsyncByteStream):
 class GuardedTransport(httpx2.AsyncHTTPTransport):
     """Connects only to the addresses that the guard has judged, for every request and redirect."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.forgotten: Callable[[], None] = lambda: None
+    def __init__(self, certificates: SSLContext, forgotten: Callable[[], None]) -> None:
+        super().__init__(verify=certificates)
+        self.forgotten = forgotten
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         response = await self.deliver(request)
@@ -92,8 +97,8 @@ def fault(request: httpx2.Request, response: httpx2.Response) -> httpx2.Transpor
         return None
     if status in (401, 403):
         return NotDelivered(f"It answered HTTP {status}. Check its headers.")
-    if status == 405:
-        return NotDelivered("It answered HTTP 405. Check that the address is its streamable HTTP endpoint.")
+    if status == 405 or (status == 404 and "mcp-protocol-version" not in request.headers):
+        return NotDelivered(f"It answered HTTP {status}. Check that this is its streamable HTTP endpoint.")
     if status == 429:
         return NotDelivered("It answered HTTP 429: too many requests.")
     return BadAnswer(f"It answered HTTP {status}.") if status >= 500 else None
@@ -101,9 +106,8 @@ def fault(request: httpx2.Request, response: httpx2.Response) -> httpx2.Transpor
 
 @asynccontextmanager
 async def open_http(server: Server, forgotten: Callable[[], None]) -> AsyncIterator[Any]:
-    # Making a transport reads the system's certificates.
-    transport = await asyncio.to_thread(GuardedTransport)
-    transport.forgotten = forgotten
+    """Calls `forgotten` when the server seems to have lost this connection's session."""
+    transport = GuardedTransport(await asyncio.to_thread(system_certificates), forgotten)
     headers = httpx2.Headers(server.secrets)
     headers["accept-encoding"] = "identity"
     timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)

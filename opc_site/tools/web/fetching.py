@@ -1,8 +1,10 @@
+from contextlib import suppress
+
 from pydantic import BaseModel, Field
 
 from opc_site.limits import TOOL_RESULT_BYTES
 from opc_site.tools.arguments import define_tool
-from opc_site.tools.tool import Caller, Effect, Outcome, Risk
+from opc_site.tools.tool import Caller, Effect, Outcome, Risk, ToolError
 from opc_site.tools.web.download import download
 from opc_site.tools.web.readable import readable
 
@@ -20,7 +22,9 @@ async def fetch_url(caller: Caller, arguments: FetchUrl) -> Outcome:
     page = await download("GET", arguments.url.strip())
     source = f"URL: {page.url[:2_000]}"
     if page.status >= 300:
-        said = (await readable(page))[:ERROR_CHARACTERS]
+        said = ""
+        with suppress(ToolError):
+            said = (await readable(page))[:ERROR_CHARACTERS]
         return Outcome(f"{source}\nThe server answered HTTP {page.status}.\n\n{said}".strip(), failed=True)
     text = await readable(page)
     part = text[arguments.offset :][:PART_BYTES].encode()[:PART_BYTES].decode(errors="ignore")

@@ -1,6 +1,7 @@
 """The text of what was downloaded."""
 
 import asyncio
+import codecs
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,8 @@ from opc_site.tools.workspace.documents import EXTRACTOR, PDF
 
 MARKUP = Path(__file__).with_name("markup.py")
 HTML_TYPES = ("text/html", "application/xhtml+xml")
+# Python has these codecs for host names. They take quadratic time.
+NO_CHARSETS = ("idna", "punycode")
 # Few, since each may run a parser that is allowed much memory.
 READERS = ThreadPoolExecutor(2, "web")
 
@@ -33,7 +36,8 @@ def _text(page: Download) -> str:
         return _parse(page, MARKUP, *bounds, page.url, storable(page.charset))
     # A charset that is absent, unknown or not true of the content is left to detection.
     with suppress(LookupError, ValueError):
-        return page.content.decode(page.charset).removeprefix("\ufeff")
+        if codecs.lookup(page.charset).name not in NO_CHARSETS:
+            return page.content.decode(page.charset).removeprefix("\ufeff")
     try:
         return decode(page.content)
     except NotText:
