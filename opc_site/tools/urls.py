@@ -26,5 +26,5 @@ router.register(r"mcp-servers/(?P<slug>[^/.]+)/tools", mcp_api.McpToolViewSet, b
 api_patterns = [
     *router.urls,
     path("web-search/", web_api.WebSearchDetail.as_view(), name="web-search"),
-    path("web-search/test/", web_api.WebSearchTrial.as_view(), name="try-web-search"),
+    path("web-search/test/", web_api.WebSearchTrial.as_view({"post": "run"}), name="try-web-search"),
 ]

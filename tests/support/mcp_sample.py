@@ -90,6 +90,8 @@ async def call_tool(context, params):
             return types.CallToolResult(content=[image], structured_content={"width": 10})
         case "grow":
             TOOLS["grown"] = {}
+            if words:
+                await context.session.send_tool_list_changed()
             return text("Grown.")
     return text(f"{params.name} did not work.", is_error=True)
 

@@ -133,6 +133,7 @@ class McpToolViewSet(TeamViewSet):
     @extend_schema(request=RatingSerializer)
     def partial_update(self, request: ApiRequest, slug: str, name: str) -> Response:
         tool = self.entry(name).tool
-        rating = {"risk": tool.risk, "effect": tool.effect} | self.valid(RatingSerializer, partial=True)
-        services.rate_tool(tool=tool, risk=rating["risk"], effect=rating["effect"] or "")
+        changes = self.valid(RatingSerializer, partial=True)
+        risk, effect = changes.get("risk", tool.risk), changes.get("effect", tool.effect)
+        services.rate_tool(tool=tool, risk=risk, effect=effect or "")
         return self.retrieve(request, slug, name)

@@ -90,7 +90,7 @@ class ServerForm(forms.Form):
 
     def adapt_to(self, server: McpServer) -> None:
         shown = ("slug", "url", "command", "trusted", "startup_timeout_seconds", "call_timeout_seconds")
-        self.initial |= {name: getattr(server, name) for name in shown}
+        self.initial.update({name: getattr(server, name) for name in shown})
         self.fields["slug"].disabled = not server._state.adding
         if server.secret_names:
             stored = _("Stored: %s. Leave this empty to keep them, or enter them all again.")

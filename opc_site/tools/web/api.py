@@ -3,7 +3,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from opc_site.teams.api.base import ApiRequest, TeamView
+from opc_site.teams.api.base import ApiRequest, TeamView, TeamViewSet
 from opc_site.teams.models import Role
 from opc_site.tools.models import SearchProvider, WebSearch
 from opc_site.tools.web import services
@@ -42,7 +42,7 @@ class WebSearchDetail(TeamView):
         return Response(status=204)
 
 
-class WebSearchTrial(TeamView):
+class WebSearchTrial(TeamViewSet):
     """Runs one real search."""
 
     serializer_class = SearchTrialSerializer
@@ -52,5 +52,5 @@ class WebSearchTrial(TeamView):
         self.ok, self.detail = services.try_web_search(team=request.team)
 
     @extend_schema(request=None)
-    def post(self, request: ApiRequest) -> Response:
+    def run(self, request: ApiRequest) -> Response:
         return Response({"ok": self.ok, "detail": self.detail})

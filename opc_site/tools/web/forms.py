@@ -20,6 +20,6 @@ class WebSearchForm(forms.Form):
     )
 
     def adapt_to(self, setting: WebSearch) -> None:
-        self.initial |= {"provider": setting.provider, "url": setting.url}
+        self.initial.update(provider=setting.provider, url=setting.url)
         if setting.encrypted_key:
             self.fields["key"].help_text = _("A key is stored. Leave this empty to keep it.")

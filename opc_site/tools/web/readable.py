@@ -5,6 +5,7 @@ import codecs
 import subprocess
 import sys
 import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -25,15 +26,19 @@ READERS = ThreadPoolExecutor(2, "web")
 
 
 async def readable(page: Download) -> str:
-    return await asyncio.get_running_loop().run_in_executor(READERS, lambda: storable(_text(page)))
+    abandoned = threading.Event()
+    try:
+        return await asyncio.wrap_future(READERS.submit(lambda: storable(_text(page, abandoned))))
+    finally:
+        abandoned.set()
 
 
-def _text(page: Download) -> str:
+def _text(page: Download, abandoned: threading.Event) -> str:
     bounds = (limits.DOCUMENT_SECONDS, limits.DOCUMENT_MEMORY_BYTES)
     if page.content.startswith(PDF):
-        return _parse(page, EXTRACTOR, "pdf", *bounds, limits.DOCUMENT_CHARACTERS)
+        return _parse(page, abandoned, EXTRACTOR, "pdf", *bounds, limits.DOCUMENT_CHARACTERS)
     if page.content_type in HTML_TYPES:
-        return _parse(page, MARKUP, *bounds, page.url, storable(page.charset))
+        return _parse(page, abandoned, MARKUP, *bounds, page.url, storable(page.charset))
     # A charset that is absent, unknown or not true of the content is left to detection.
     with suppress(LookupError, ValueError):
         if codecs.lookup(page.charset).name not in NO_CHARSETS:
@@ -45,20 +50,21 @@ def _text(page: Download) -> str:
         raise ToolError(f"This is not a web page, text or a PDF ({kind}).") from None
 
 
-def _parse(page: Download, program: Path, *arguments: object) -> str:
-    # A file, because a PDF is read from its end.
-    with tempfile.TemporaryFile() as file:
-        file.write(page.content)
-        file.seek(0)
-        command = [sys.executable, "-I", str(program), *map(str, arguments)]
-        with suppress(subprocess.CalledProcessError, subprocess.TimeoutExpired):
-            done = subprocess.run(
-                command,
-                stdin=file,
-                capture_output=True,
-                env={},
-                timeout=limits.DOCUMENT_SECONDS * 3,
-                check=True,
-            )
-            return done.stdout.decode(errors="replace")
-    raise ToolError(f"This {page.content_type} is damaged, or takes too much time or memory to read.")
+def _parse(page: Download, abandoned: threading.Event, program: Path, *arguments: object) -> str:
+    command = [sys.executable, "-I", str(program), *map(str, arguments)]
+    # Files, because a PDF is read from its end, and a full pipe would stall the parser.
+    with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as text:
+        source.write(page.content)
+        source.seek(0)
+        with subprocess.Popen(
+            command, stdin=source, stdout=text, stderr=subprocess.DEVNULL, env={}
+        ) as parser:
+            # The program bounds its own time.
+            while parser.poll() is None:
+                if abandoned.wait(0.02):
+                    parser.kill()
+                    break
+        if parser.returncode:
+            raise ToolError(f"This {page.content_type} is damaged, or takes too much time or memory to read.")
+        text.seek(0)
+        return text.read().decode(errors="replace")

@@ -31,7 +31,7 @@ EMPHASIS = re.compile(r"</?strong>")
 class Hit(BaseModel):
     url: str
     title: str | None = None
-    snippet: str | None = Field(None, validation_alias=AliasChoices("content", "description"))
+    snippet: str | None = Field(None, validation_alias=AliasChoices("snippet", "content", "description"))
 
 
 class Hits(BaseModel):
@@ -76,7 +76,7 @@ async def search(setting: WebSearch | None, query: str) -> list[Hit]:
         return storable(" ".join(text.split()))
 
     return [
-        Hit(url=storable(scrub(hit.url, [key])[:2_000]), title=plain(hit.title), content=plain(hit.snippet))
+        Hit(url=storable(scrub(hit.url, [key])[:2_000]), title=plain(hit.title), snippet=plain(hit.snippet))
         for hit in hits
     ]
 

@@ -167,6 +167,13 @@ def test_the_list_follows_the_server(run, monkeypatch):
     until(run, lambda: "grown" in [tool.name for tool in run(list_tools(sample))])
 
 
+def test_an_announced_change_is_listed_at_once(run):
+    with sample_over_http() as url:
+        sample = server(url.replace("/mcp", "/older"))
+        run(call(sample, "grow", {"text": "and say so"}))
+        until(run, lambda: "grown" in [tool.name for tool in run(list_tools(sample))])
+
+
 def test_an_address_that_is_no_endpoint_says_so(run, sample_url):
     with pytest.raises(ServerError, match=r"HTTP 404\. Check that this is its streamable HTTP endpoint"):
         run(list_tools(server(sample_url.replace("/mcp", "/missing"))))

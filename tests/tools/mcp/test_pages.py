@@ -26,6 +26,7 @@ def test_an_owner_adds_rates_and_deletes_a_server(page, live_server, owner, samp
     page.set_viewport_size(PHONE)
     assert_accessible(page)
 
+    page.reload()
     page.get_by_role("button", name="Delete server").click()
     page.get_by_role("dialog").get_by_role("button", name="Delete server").click()
     expect(page.get_by_text("No MCP servers yet")).to_be_visible()

@@ -1,14 +1,18 @@
+import asyncio
 import gzip
 import itertools
 import re
 import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from opc_site import limits
 from opc_site.tools.registry import load_tools
 from opc_site.tools.tool import Effect, Risk, ToolError
 from tests.support.tool_calls import pdf_with
+from tests.support.waiting import eventually
 
 ARTICLE = """<html><head><meta charset="windows-1252"><title>Café</title><style>p {color: red}</style></head>
 <body><nav>Home | About</nav><h1>Prices</h1><script>track()</script><p hidden>Unseen</p>
@@ -74,6 +78,26 @@ def test_a_long_text_is_read_in_parts_that_reach_the_model_whole(fetch, site):
         more = re.search(r"offset=(\d+)", text)
         offset = more and int(more[1])
     assert read == whole
+
+
+def test_stopping_a_fetch_ends_its_parser(site, team):
+    url = site.page("/", "<p>a" * 2_000_000, "text/html")
+    tool = load_tools(team.id, ["fetch_url"]).known["fetch_url"]
+
+    def parsers():
+        with suppress(psutil.NoSuchProcess):
+            return [child for child in psutil.Process().children() if url in child.cmdline()]
+
+    async def stop_while_parsing():
+        task = asyncio.create_task(tool.run(None, {"url": url}))
+        (parser,) = await asyncio.to_thread(eventually, parsers)
+        # Frozen, it cannot end by finishing.
+        parser.suspend()
+        task.cancel()
+        return parser
+
+    parser = asyncio.run(stop_while_parsing())
+    eventually(lambda: not parser.is_running())
 
 
 def test_an_error_status_fails_with_what_the_server_said(fetch, site):
