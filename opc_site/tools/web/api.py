@@ -49,8 +49,8 @@ class WebSearchTrial(TeamViewSet):
     write_role = Role.OWNER
 
     def prepare(self, request: ApiRequest) -> None:
-        self.ok, self.detail = services.try_web_search(team=request.team)
+        self.ok, self.said = services.try_web_search(team=request.team)
 
     @extend_schema(request=None)
     def run(self, request: ApiRequest) -> Response:
-        return Response({"ok": self.ok, "detail": self.detail})
+        return Response({"ok": self.ok, "detail": self.said})
