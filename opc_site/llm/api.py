@@ -71,14 +71,12 @@ class ProviderViewSet(ListModelMixin, RetrieveModelMixin, TeamViewSet):
             )
 
     def create(self, request: ApiRequest) -> Response:
-        return Response(ProviderSerializer(services.add_provider(provider=self.provider)).data, status=201)
+        return Response(ProviderSerializer(services.save_provider(provider=self.provider)).data, status=201)
 
     def update(self, request: ApiRequest, slug: str, partial: bool = False) -> Response:
         provider = self.get_object()
-        provider = services.update_provider(
-            provider=provider, **self.valid(instance=provider, partial=partial)
-        )
-        return Response(ProviderSerializer(provider).data)
+        changed = services.prepare_change(provider=provider, **self.valid(instance=provider, partial=partial))
+        return Response(ProviderSerializer(services.save_provider(provider=changed)).data)
 
     def partial_update(self, request: ApiRequest, slug: str) -> Response:
         return self.update(request, slug, partial=True)

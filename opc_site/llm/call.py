@@ -4,11 +4,11 @@ import asyncio
 from dataclasses import replace
 from typing import Any
 
-import orjson
 from django.conf import settings
 
 from opc_site.llm import failures
 from opc_site.llm.clients import close_clients, post, sdk_for
+from opc_site.llm.codec import dumps
 from opc_site.llm.constrained import constrain
 from opc_site.llm.events import EventReader, Garbled
 from opc_site.llm.local import open_local
@@ -17,6 +17,7 @@ from opc_site.llm.models import Kind
 from opc_site.llm.resolved import Model
 from opc_site.llm.wire import anthropic, chat, responses
 from opc_site.llm.wire.reader import Declined, Reader, StreamFailure
+from opc_site.teams.addresses import AddressRefused
 
 __all__ = ["call_model", "close_clients"]
 
@@ -64,7 +65,7 @@ async def _exchange(model: Model, request: Request, path: str, body: dict[str, A
     patience = _patience(model, request)
     try:
         async with asyncio.timeout(patience) as timer:
-            response = await post(model.endpoint, path, orjson.dumps(body))
+            response = await post(model.endpoint, path, dumps(body))
             reader.draft.accepted = True
             try:
                 await _read(response, reader, timer, patience)
@@ -74,17 +75,18 @@ async def _exchange(model: Model, request: Request, path: str, body: dict[str, A
         raise failures.refusal(
             model, request, error.status_code, error.body, error.response.headers
         ) from None
-    except sdk.APIConnectionError as error:
-        raise failures.unreachable(model.endpoint, error) from None
     except StreamFailure as failure:
         raise failures.stream_failure(model, request, failure.error) from None
     except Declined:
         raise failures.declined(model) from None
     except Garbled as error:
         raise failures.interrupted(model, f"sent {error}") from None
-    except (httpx2.HTTPError, aiohttp.ClientError, OSError) as error:
-        if isinstance(error, TimeoutError) and not reader.complete:
+    except TimeoutError:
+        if not reader.complete:
             raise failures.interrupted(model, f"sent nothing for {patience:g} seconds") from None
+    except (sdk.APIError, httpx2.HTTPError, aiohttp.ClientError, OSError, AddressRefused) as error:
+        if not reader.draft.accepted:
+            raise failures.unreachable(model.endpoint, error) from None
     if not reader.complete:
         raise failures.interrupted(model, "dropped the connection before its reply was complete")
 

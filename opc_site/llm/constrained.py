@@ -13,13 +13,17 @@ from opc_site.llm.messages import Message, Request, ToolCall, ToolSpec
 from opc_site.llm.resolved import Model
 from opc_site.llm.results import new_call_id, parse_arguments, result_from_text
 from opc_site.llm.schemas import Schema, enforceable, sketch, tightened
+from opc_site.text import clip
 
 ANSWER = ToolSpec(
     "answer",
     "Give your answer.",
     {"type": "object", "properties": {"answer": {"type": "string"}}, "required": ["answer"]},
 )
-TINY_MODEL_ACTIONS = 2
+# A tiny model wanders at the usual temperature, and loops at a low one. llama.cpp's DRY ends only long
+# repeats, where a repeat penalty would also steer the answer away from the words of the question.
+TINY_SAMPLING = {"temperature": 0.2, "dry_multiplier": 0.8, "dry_allowed_length": 12}
+REMINDER_BYTES = 600
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,7 @@ class Constraint:
 
     def fields(self) -> dict[str, Any]:
         """What to add to the request's body."""
-        # A tiny model wanders at the usual temperature, and repeats itself at a low one.
-        fields: dict[str, Any] = {"temperature": 0.2, "repeat_penalty": 1.1} if self.tiny else {}
+        fields: dict[str, Any] = dict(TINY_SAMPLING) if self.tiny else {}
         if self.choices:
             schema = {"name": "reply", "schema": self._schema()}
             fields["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -77,9 +80,12 @@ def constrain(model: Model, request: Request) -> Constraint:
     choices = [*tools, *endings]
     named = len(choices) > 1
     system = "\n\n".join(filter(None, [request.system, _instructions(choices)]))
-    plain = replace(
-        request, system=system, messages=_as_chat(request.messages, choices), tools=(), results=()
-    )
+    messages = list(request.messages)
+    if model.tiny and messages and messages[-1].role == "tool":
+        # It answers whatever it read last.
+        prompts = [message.text for message in messages if message.role == "user"]
+        messages += [Message("user", clip(prompt, REMINDER_BYTES)) for prompt in prompts[-1:]]
+    plain = replace(request, system=system, messages=_as_chat(messages, choices), tools=(), results=())
     # Only the schema narrows, so that the prompt's prefix stays the same.
     return Constraint(plain, endings if _going_in_circles(model, request) else choices, named, model.tiny)
 
@@ -99,8 +105,9 @@ def _going_in_circles(model: Model, request: Request) -> bool:
         if message.role == "user":
             break
         actions += [(call.name, call.arguments) for call in message.calls]
-    if model.tiny and len(actions) >= TINY_MODEL_ACTIONS:
-        return True
+    if model.tiny:
+        # It goes on calling the same tool, and each call takes it further from the question.
+        return bool(actions)
     return len(actions) >= 3 and actions[0] == actions[1] == actions[2]
 
 

@@ -1,9 +1,9 @@
 """Where a provider is and how to speak to it, from the environment or from a team's settings."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from typing import Literal
-from urllib.parse import urlsplit
 
 from django.conf import settings
 
@@ -12,6 +12,7 @@ from opc_site.llm.models import Kind, Provider
 from opc_site.teams.secrets import UnreadableSecret, decrypt
 
 LOCAL = "local"
+ADDRESS = re.compile(r"https?://([^\s/@]+@)?([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?(/\S*)?", re.IGNORECASE)
 ADDRESSES: dict[str, str] = {
     Kind.OPENAI: "https://api.openai.com/v1",
     Kind.ANTHROPIC: "https://api.anthropic.com",
@@ -66,8 +67,8 @@ def from_environment(slug: str, environment: dict[str, str]) -> Endpoint:
         )
     elif slug == Kind.OPENAI and address:
         kind = Kind.COMPATIBLE
-    if address and not address.lower().startswith(("http://", "https://")):
-        raise ModelError(f"{address_name} must start with http:// or https://.", retryable=False)
+    if address and not ADDRESS.fullmatch(address):
+        raise ModelError(f"{address_name} must be an address such as http://localhost:8080.", retryable=False)
     if not (key.isascii() and key.isprintable()):
         raise ModelError(f"{key_name} has characters that no key has. Copy the key again.", retryable=False)
     return Endpoint(
@@ -115,5 +116,5 @@ def _ollama_address(host: str) -> str:
     """OLLAMA_HOST may leave out the scheme and the port, and may be the address that Ollama listens on."""
     if "://" in host:
         return host
-    name, _, port = urlsplit(f"//{host}").netloc.partition(":")
-    return f"http://{'127.0.0.1' if name in ('', '0.0.0.0') else name}:{port or 11434}"
+    name, _, port = host.rpartition(":") if re.search(r":\d+$", host) else (host, "", "11434")
+    return f"http://{'127.0.0.1' if name in ('', '0.0.0.0', '[::]') else name}:{port}"

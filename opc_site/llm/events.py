@@ -1,9 +1,8 @@
 """Server-sent events, read from raw bytes."""
 
-import json
 from typing import Any
 
-import orjson
+from opc_site.llm.codec import loads
 
 # Far above any real reply, and a bound on what a broken server can make a worker hold.
 STREAM_BYTES = 128 * 1024 * 1024
@@ -50,7 +49,7 @@ class EventReader:
         events = self.feed(b"\n")
         if self._unparsed:
             raise Garbled("an event that is not JSON")
-        if not self.seen_any and (whole := _loads(b"\n".join(self._other))) is not None:
+        if not self.seen_any and (whole := loads(b"\n".join(self._other))) is not None:
             return [whole]
         return events
 
@@ -60,27 +59,15 @@ class EventReader:
             # An event may spread its JSON over several lines.
             if len(self._unparsed) > 1000 or len(self._unparsed[0]) > 100_000:
                 raise Garbled("an event that is not JSON")
-            event = _loads(b"\n".join([*self._unparsed, payload]))
+            event = loads(b"\n".join([*self._unparsed, payload]))
         elif (payload := payload.strip()) == b"[DONE]":
             return DONE
         elif not payload:
             return None
         else:
-            event = _loads(payload)
+            event = loads(payload)
         if event is None:
             self._unparsed.append(payload)
             return None
         self._unparsed.clear()
         return event if name == b"data" else {"type": "error", "error": event}
-
-
-def _loads(data: bytes) -> Any:
-    try:
-        return orjson.loads(data)
-    except orjson.JSONDecodeError:
-        pass
-    try:
-        # The standard parser also takes lone surrogates and raw control characters.
-        return json.loads(data.decode(errors="replace"), strict=False)
-    except (ValueError, RecursionError):
-        return None

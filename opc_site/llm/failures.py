@@ -16,6 +16,7 @@ from opc_site.llm.messages import ModelError, Request
 from opc_site.llm.models import Kind
 from opc_site.llm.resolved import Model
 from opc_site.llm.window import planned_tokens
+from opc_site.teams.addresses import AddressRefused
 from opc_site.text import storable
 
 SMALLEST_WINDOW = 512
@@ -111,8 +112,6 @@ def not_a_model_server(endpoint: Endpoint) -> ModelError:
 
 
 def unreachable(endpoint: Endpoint, error: BaseException) -> ModelError:
-    from opc_site.teams.addresses import AddressRefused
-
     cause: BaseException | None = error
     while cause is not None:
         if isinstance(cause, AddressRefused):

@@ -3,7 +3,10 @@
 import time
 from typing import Any
 
+import orjson
+
 from opc_site.llm.endpoints import Endpoint
+from opc_site.teams.addresses import AddressRefused, guarded_connector
 
 # Ollama's smallest default. It cuts a longer prompt without saying so, so guessing high would lose text.
 SMALLEST_WINDOW = 4096
@@ -53,9 +56,6 @@ def _remember(endpoint: Endpoint, name: str, answer: Any) -> None:
 async def _models(endpoint: Endpoint, path: str, *, seconds: float, body: Any = None) -> list[dict[str, Any]]:
     """The models that a route lists. A failure lists none: the call that follows reports it properly."""
     import aiohttp
-    import orjson
-
-    from opc_site.teams.addresses import AddressRefused, guarded_connector
 
     try:
         async with (

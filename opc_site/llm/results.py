@@ -11,9 +11,7 @@ from opc_site.llm.messages import Draft, ToolCall, ToolSpec
 from opc_site.text import storable
 
 DEEPEST = 64
-FENCED = re.compile(
-    r"^[ \t]*```[ \t]*(?:json\w*)?\s*(?=\{)|<tool_call>\s*(?=\{)", re.IGNORECASE | re.MULTILINE
-)
+FENCED = re.compile(r"(?:```(?:json\w?)?|<tool_call>)\s*+(?=\{)", re.IGNORECASE)
 SHOWN_FIELD = re.compile(r'"(?:summary|answer)"\s*:\s*"((?:[^"\\]++|\\u[0-9a-fA-F]{4}|\\[^u])*+)')
 JSON_START = re.compile(r'\s*(?:`{1,3}[a-zA-Z]{0,4}\s*$|(?:```(?:json)?\s*)?\{\s*(?:"|$))', re.IGNORECASE)
 # Not strict: models put real line breaks inside strings.

@@ -77,6 +77,9 @@ def tightened(root: Schema) -> Schema:
                 part["items"] = rewrite(part.get("items") or {"type": "string"}, within(TINY_ITEM_TEXT))
             elif part.get("type") == "object":
                 part |= {"properties": part.get("properties", {}), "additionalProperties": False}
+                for name in part.get("required", ()):
+                    if "maxLength" in (text := part["properties"].get(name, {})):
+                        text.setdefault("minLength", 1)
             return part
 
         return change

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from decimal import Decimal
 from typing import TypedDict, Unpack
 
@@ -37,45 +38,38 @@ class PriceFields(TypedDict, total=False):
     cache_write_usd: Decimal | None
 
 
-def create_provider(
-    *, team: Team, slug: str, api_key: str | None = None, **fields: Unpack[ProviderFields]
-) -> Provider:
-    return add_provider(provider=prepare_provider(team=team, slug=slug, api_key=api_key, **fields))
-
-
 def prepare_provider(
     *, team: Team, slug: str, api_key: str | None = None, **fields: Unpack[ProviderFields]
 ) -> Provider:
-    """The slow half of creating one: it looks the address up."""
+    """A new provider, checked but not saved. It looks the address up, so call it outside a transaction."""
     fields.setdefault("schema_mode", fields.get("kind") == Kind.OLLAMA)
     provider = Provider(team=team, slug=slug.lower(), **fields)
     if provider.slug == LOCAL:
         raise ValidationError({"slug": _("“local” is the embedded model. Choose another name.")})
     _check_provider(provider, api_key)
+    _check_slug_is_free(provider)
     return provider
+
+
+def prepare_change(
+    *, provider: Provider, api_key: str | None = None, **fields: Unpack[ProviderFields]
+) -> Provider:
+    """A changed copy, checked but not saved. An `api_key` of None keeps the stored key; "" removes it."""
+    changed = copy(provider)
+    for name, value in fields.items():
+        setattr(changed, name, value)
+    moved = (changed.kind, changed.base_url) != (provider.kind, provider.base_url)
+    if moved and provider.has_key and api_key is None:
+        # Otherwise anyone who may edit the address could read the key.
+        raise ValidationError({"api_key": _("Enter the key again. A stored key is not sent anywhere new.")})
+    _check_provider(changed, api_key)
+    return changed
 
 
 @transaction.atomic
-def add_provider(*, provider: Provider) -> Provider:
+def save_provider(*, provider: Provider) -> Provider:
     lock(provider.team)
-    if provider.team.providers.filter(slug=provider.slug).exists():
-        raise ValidationError({"slug": _("Your team already has a provider with this name.")})
-    provider.save()
-    return provider
-
-
-def update_provider(
-    *, provider: Provider, api_key: str | None = None, **fields: Unpack[ProviderFields]
-) -> Provider:
-    """An `api_key` of None keeps the stored key, and "" removes it."""
-    provider = Provider.objects.get(pk=provider.pk)
-    before = provider.kind, provider.base_url
-    for name, value in fields.items():
-        setattr(provider, name, value)
-    if api_key is None and provider.has_key and (provider.kind, provider.base_url) != before:
-        # Otherwise anyone who may edit the address could read the key.
-        raise ValidationError({"api_key": _("Enter the key again. A stored key is not sent anywhere new.")})
-    _check_provider(provider, api_key)
+    _check_slug_is_free(provider)
     provider.save()
     return provider
 
@@ -83,9 +77,13 @@ def update_provider(
 @transaction.atomic
 def delete_provider(*, provider: Provider) -> None:
     lock(provider.team)
+    check_removal(provider)
+    provider.delete()
+
+
+def check_removal(provider: Provider) -> None:
     if Team.objects.filter(pk=provider.team_id, default_model__startswith=f"{provider.slug}:").exists():
         raise Conflict(_("The team's default model is one of this provider's. Choose another default first."))
-    provider.delete()
 
 
 @transaction.atomic
@@ -123,6 +121,11 @@ def _checked_ref(team: Team, ref: str) -> str:
     with _about("model"):
         check_model_ref(team, ref)
     return ":".join(split_ref(ref))
+
+
+def _check_slug_is_free(provider: Provider) -> None:
+    if provider.team.providers.filter(slug=provider.slug).exclude(pk=provider.pk).exists():
+        raise ValidationError({"slug": _("Your team already has a provider with this name.")})
 
 
 def _check_provider(provider: Provider, api_key: str | None) -> None:

@@ -1,7 +1,6 @@
 """How big a request is, in bytes. No tokenizer is needed: every token takes at least one byte."""
 
-import orjson
-
+from opc_site.llm.codec import dumps
 from opc_site.llm.messages import Message, Request
 
 # What a chat template puts around each message and each call.
@@ -23,9 +22,7 @@ def prefix_bytes(request: Request) -> int:
     """The system text and the tools."""
     size = FRAME_BYTES + text_bytes(request.system)
     for tool in (*request.tools, *request.results):
-        size += (
-            FRAME_BYTES + len(tool.name) + text_bytes(tool.description) + len(orjson.dumps(tool.parameters))
-        )
+        size += FRAME_BYTES + len(tool.name) + text_bytes(tool.description) + len(dumps(tool.parameters))
     return size
 
 

@@ -46,7 +46,8 @@ def new_provider(request: TeamRequest) -> HttpResponse:
     form = ProviderForm(request.POST or None)
     if form.is_valid():
         with errors_on(form):
-            provider = services.create_provider(team=request.team, **form.values())
+            provider = services.prepare_provider(team=request.team, **form.values())
+            services.save_provider(provider=provider)
             messages.success(request, _("Provider added. Now choose one of its models."))
             return redirect("provider", provider.slug)
     return render(request, "llm/provider.html", {"form": form}, status=400 if form.errors else 200)
@@ -59,7 +60,7 @@ def edit_provider(request: TeamRequest, slug: str) -> HttpResponse:
     form = ProviderForm(request.POST or None, provider=provider)
     if form.is_valid():
         with errors_on(form):
-            services.update_provider(provider=provider, **form.values())
+            services.save_provider(provider=services.prepare_change(provider=provider, **form.values()))
             messages.success(request, _("Provider saved."))
             return redirect("provider", slug)
     default_slug, name = split_ref(request.team.default_model)

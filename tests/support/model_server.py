@@ -8,6 +8,7 @@ A script runs on the server's event loop, so it must not block: hold a reply wit
 import asyncio
 import inspect
 import json
+import socket
 import threading
 import time
 
@@ -157,6 +158,18 @@ async def wait(hold):
     elif hold is not None:
         while not hold.is_set():  # noqa: ASYNC110
             await asyncio.sleep(0.01)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def dead_address():
+    """Refuses connections. Ollama is looked for there, so that the developer's own is left alone."""
+    with socket.socket() as reserved, pytest.MonkeyPatch.context() as patch:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{reserved.getsockname()[1]}"
+        patch.setenv("OLLAMA_HOST", address)
+        for name in ("OLLAMA_API_KEY", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT"):
+            patch.delenv(name, raising=False)
+        yield address
 
 
 @pytest.fixture

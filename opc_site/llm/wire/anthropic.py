@@ -6,6 +6,7 @@ from zlib import crc32
 
 import orjson
 
+from opc_site.llm.codec import dumps
 from opc_site.llm.endpoints import ADDRESSES
 from opc_site.llm.messages import Draft, Message, Request
 from opc_site.llm.models import Kind
@@ -70,7 +71,7 @@ def _conversation(model: Model, request: Request) -> tuple[list[Block], list[dic
         {"name": tool.name, "description": tool.description, "input_schema": tool.parameters, **eager}
         for tool in offered(request)
     ]
-    checksum = crc32(orjson.dumps([request.system, tools]))
+    checksum = crc32(dumps([request.system, tools]))
     turns: list[dict[str, Any]] = []
     for message in request.messages:
         if not (blocks := _blocks(message)):
@@ -78,7 +79,7 @@ def _conversation(model: Model, request: Request) -> tuple[list[Block], list[dic
         if (kept := kept_for(model, message)).get("prompt") == checksum:
             for place, block in kept["thinking"]:
                 blocks.insert(min(place, len(blocks) - 1), block)
-        checksum = crc32(orjson.dumps(blocks), checksum)
+        checksum = crc32(dumps(blocks), checksum)
         role = "assistant" if message.role == "assistant" else "user"
         if turns and turns[-1]["role"] == role:
             turns[-1]["content"] += blocks
@@ -92,7 +93,7 @@ def _blocks(message: Message) -> list[Block]:
         return [{"type": "tool_result", "tool_use_id": plain_id(message.call_id), "content": message.text}]
     blocks: list[Block] = [{"type": "text", "text": message.text}] if message.text.strip() else []
     for call in message.calls:
-        arguments = orjson.Fragment(sendable_arguments(call))
+        arguments = orjson.loads(sendable_arguments(call))
         blocks.append(
             {"type": "tool_use", "id": plain_id(call.id), "name": plain_id(call.name), "input": arguments}
         )
@@ -137,7 +138,7 @@ class Reader(reader.Reader):
             if block.get("input"):
                 self.add_arguments(self._calls[index], block["input"])
         elif block["type"] in ("thinking", "redacted_thinking"):
-            self._thoughts[int(index)] = block, [block.get("thinking") or ""]
+            self._thoughts[int(index)] = block, [str(block.get("thinking") or "")]
         elif block.get("text"):
             self.add_text(block["text"])
 
@@ -148,7 +149,7 @@ class Reader(reader.Reader):
             case "input_json_delta":
                 self.add_arguments(self._calls[index], delta["partial_json"])
             case "thinking_delta":
-                self._thoughts[index][1].append(delta["thinking"])
+                self._thoughts[index][1].append(str(delta["thinking"]))
                 self.draft.received += len(delta["thinking"])
             case "signature_delta":
                 block = self._thoughts[index][0]

@@ -111,7 +111,7 @@ class Reader(reader.Reader):
         for part in delta.get("tool_calls") or ():
             self._read_call(part)
         for name in ("reasoning_content", "reasoning"):
-            if piece := delta.get(name):
+            if (piece := delta.get(name)) and isinstance(piece, str):
                 self._reasoning.setdefault(name, []).append(piece)
                 self.draft.received += len(piece)
                 break
@@ -132,7 +132,7 @@ class Reader(reader.Reader):
         if call is None or (name and call.name and _starts_anew(call, index, call_id, name, arguments)):
             call = self._by_index[index] = self.start_call(call_id, name)
         elif name and not call.name:
-            call.name = name
+            call.name = str(name)
             self.draft.call_name = reader.joined([name])
         call.id = call.id or str(call_id or "")
         call.extra = part.get("extra_content") or call.extra

@@ -10,7 +10,7 @@ import orjson
 
 from opc_site.llm.messages import Draft, Message, Request, ToolCall, Usage
 from opc_site.llm.resolved import Model
-from opc_site.llm.results import new_call_id
+from opc_site.llm.results import new_call_id, parse_arguments
 from opc_site.llm.thinking import ThinkFilter, drop_unopened
 from opc_site.text import UNSTORABLE, storable
 
@@ -98,7 +98,9 @@ class Reader:
             calls.append(ToolCall(call_id, name, joined(call.pieces).strip() or "{}"))
         kept = self.kept()
         data = json.dumps({"model": self.model.ref, **kept}, ensure_ascii=False) if kept else ""
-        return Message("assistant", text, tuple(calls), provider_data=storable(data))
+        # What could not be read again would fail every later call of the thread.
+        data = storable(data) if parse_arguments(data) else ""
+        return Message("assistant", text, tuple(calls), provider_data=data)
 
 
 def count(value: Any) -> int:
