@@ -30,7 +30,7 @@ from opc_site.teams.models import Team
 from opc_site.text import storable
 
 # What a vendor's key alone selects: its model for everyday work, not its dearest.
-VENDOR_DEFAULTS = {"anthropic": "claude-sonnet-5-6", "openai": "gpt-6.1-sol", "gemini": "gemini-3.8-flash"}
+VENDOR_DEFAULTS = {"openai": "gpt-6.1-sol", "anthropic": "claude-sonnet-5-6", "gemini": "gemini-3.8-flash"}
 REF_CHARACTERS = 200
 ASSUMED_WINDOW = 128_000
 VENDOR_MAX_OUTPUT = 16_384

@@ -45,7 +45,7 @@ async def post(endpoint: Endpoint, path: str, body: bytes) -> Any:
     resends, started = RESENDS if reusing else 0, loop.time()
     while True:
         try:
-            # The SDK's typed methods would walk every message again, and build an object for every chunk.
+            # The SDK's typed methods would encode the body more slowly, and import all of their types.
             return await client.post(
                 path, cast_to=httpx2.Response, content=body, options=OPTIONS, stream=True
             )
