@@ -20,9 +20,10 @@ ANSWER = ToolSpec(
     "Give your answer.",
     {"type": "object", "properties": {"answer": {"type": "string"}}, "required": ["answer"]},
 )
-# A tiny model wanders at the usual temperature, and loops at a low one. llama.cpp's DRY ends only long
-# repeats, where a repeat penalty would also steer the answer away from the words of the question.
+# A tiny model wanders at the usual temperature, and loops at a low one. llama.cpp's DRY ends long repeats.
 TINY_SAMPLING = {"temperature": 0.2, "dry_multiplier": 0.8, "dry_allowed_length": 12}
+# Given only a persona, a tiny model often says that it cannot know.
+TINY_PLAIN = "Give the answer first."
 REMINDER_BYTES = 600
 
 
@@ -79,7 +80,8 @@ def constrain(model: Model, request: Request) -> Constraint:
     endings = list(request.results) or ([ANSWER] if tools else [])
     choices = [*tools, *endings]
     named = len(choices) > 1
-    system = "\n\n".join(filter(None, [request.system, _instructions(choices)]))
+    instructions = _instructions(choices) or (TINY_PLAIN if model.tiny else "")
+    system = "\n\n".join(filter(None, [request.system, instructions]))
     messages = list(request.messages)
     if model.tiny and messages and messages[-1].role == "tool":
         # It answers whatever it read last.
