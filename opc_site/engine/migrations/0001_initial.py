@@ -230,6 +230,7 @@ class Migration(migrations.Migration):
                 ("calls", models.JSONField(blank=True, default=list)),
                 ("call_id", models.TextField(blank=True)),
                 ("provider_data", models.TextField(blank=True)),
+                ("must_read", models.BooleanField(default=False)),
             ],
         ),
         migrations.CreateModel(
