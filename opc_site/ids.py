@@ -2,6 +2,7 @@ import secrets
 import time
 
 from django.db import models
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 
 def new_id() -> str:
@@ -9,10 +10,16 @@ def new_id() -> str:
     return f"{time.time_ns() // 1000:013x}{secrets.token_hex(6)}"
 
 
+class IdField(models.CharField[str, str]):
+    def db_type(self, connection: BaseDatabaseWrapper) -> str:
+        # Spelled `varchar`, every key would get a second index for LIKE on PostgreSQL.
+        return "character varying(25)"
+
+
 class Identified(models.Model):
     """A row whose id is known before it is saved, so that related rows can be inserted together."""
 
-    id = models.CharField(primary_key=True, max_length=25, default=new_id, editable=False)
+    id = IdField(primary_key=True, max_length=25, default=new_id, editable=False)
 
     class Meta:
         abstract = True

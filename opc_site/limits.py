@@ -5,7 +5,7 @@ MB = 1024 * 1024
 MESSAGE_BYTES = 1 * MB
 UPLOAD_BYTES = 100 * MB
 TOOL_RESULT_BYTES = 50_000
-SEATS = 100
+SEATS = 200
 # Room for the longest message with every character escaped.
 JSON_BYTES = 8 * MB
 FORM_BYTES = 8 * MB

@@ -4,3 +4,23 @@ from opc_site.apps import OpcApp
 class RoundtableConfig(OpcApp):
     default = True
     name = "roundtable"
+
+    def ready(self) -> None:
+        from opc_site.agents.signals import agent_deleting
+        from opc_site.engine.checkpoints import register_checkpoints
+        from opc_site.engine.kinds import register_kinds
+        from opc_site.engine.modes import register_mode
+        from opc_site.teams.signals import team_created
+        from roundtable.dispatch import Clarification, DispatchTurn
+        from roundtable.mode import RoundtableMode
+        from roundtable.presets import install_roundtables, unseat
+        from roundtable.seats import CrossReviewTurn, ProposalsTurn, SeatTurn
+        from roundtable.synthesis import AnswerTurn, SynthesisTurn
+
+        register_mode(RoundtableMode())
+        register_kinds(
+            DispatchTurn(), SeatTurn(), CrossReviewTurn(), ProposalsTurn(), SynthesisTurn(), AnswerTurn()
+        )
+        register_checkpoints(Clarification())
+        team_created.connect(install_roundtables)
+        agent_deleting.connect(unseat)

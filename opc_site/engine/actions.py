@@ -1,0 +1,62 @@
+"""The ledger: how an action's outcome is recorded, and what becomes of one that was interrupted."""
+
+from opc_site.engine.batch import current
+from opc_site.engine.models import Action, ActionStatus, FileVersion, Turn
+from opc_site.engine.rows import add, change, fetch
+from opc_site.text import storable
+from opc_site.tools.tool import Outcome
+
+
+def close_action(action: Action, status: ActionStatus, result: str) -> None:
+    change(action, status=status, result=storable(result), finished_at=current.get().now)
+
+
+def record_outcome(action: Action, outcome: Outcome) -> None:
+    close_action(action, ActionStatus.FAILED if outcome.failed else ActionStatus.EXECUTED, outcome.text)
+    change(action, manifest=outcome.manifest)
+    for each in outcome.changes:
+        add(
+            FileVersion(
+                session_id=action.run.session_id,
+                run_id=action.run_id,
+                action_id=action.id,
+                path=storable(each.path),
+                before=each.before,
+                after=each.after,
+                size=each.size,
+                manifest=outcome.manifest,
+            )
+        )
+
+
+def mark_interrupted(action: Action, *, cause: str = "") -> None:
+    """A read or an idempotent action will run again. For any other, a person must say what happened."""
+    if action.repeatable:
+        change(action, status=ActionStatus.PROPOSED)
+    else:
+        change(action, status=ActionStatus.UNKNOWN, approved=False, result=storable(cause))
+
+
+def unfinished_actions(turn: Turn) -> list[Action]:
+    return fetch(turn.run, turn.actions.filter(finished_at=None).select_related("agent").order_by("seq"))
+
+
+def interrupt_actions(turn: Turn) -> None:
+    for action in unfinished_actions(turn):
+        if action.status == ActionStatus.RUNNING:
+            mark_interrupted(action)
+
+
+def abandon_actions(turn: Turn) -> None:
+    """Closes what a turn that will not go on has left. What is unknown stays unknown."""
+    interrupt_actions(turn)
+    for action in unfinished_actions(turn):
+        if action.status != ActionStatus.UNKNOWN:
+            close_action(action, ActionStatus.REFUSED, "Its turn ended before it could run.")
+
+
+def report(action: Action) -> str:
+    """What a model is told about a finished action."""
+    if action.status == ActionStatus.EXECUTED:
+        return action.result or "Done."
+    return f"{'Refused' if action.status == ActionStatus.REFUSED else 'Failed'}: {action.result}"

@@ -1,0 +1,95 @@
+"""One transaction over one or more runs: its locks, its held-back writes, and what must follow it."""
+
+from collections.abc import Collection
+from contextvars import ContextVar
+
+from django.utils import timezone
+
+from opc_site.engine import bus, sql
+from opc_site.engine.models import Run, TeamBudget, Turn, TurnStatus
+from opc_site.engine.writes import Writes
+
+current: ContextVar["Batch"] = ContextVar("batch")
+
+
+class Batch:
+    """Locks are taken in one order everywhere: a session, runs, team budgets, providers."""
+
+    def __init__(self, *, known: dict[str, Run] | None = None, providers: Collection[str] = ()) -> None:
+        # Runs from earlier transactions. One is used again if its stored revision is still the same.
+        self.known = {} if known is None else known
+        self.providers = providers
+        self.now = timezone.now()
+        self.writes = Writes()
+        self.runs: dict[str, Run] = {}
+        self.budgets: dict[str, TeamBudget] = {}
+        self.in_flight: dict[str, int] | None = None
+        # Each changed run's last event from before this batch.
+        self.changed: dict[str, int] = {}
+        self.to_advance: dict[str, Run] = {}
+        self.ready: list[Turn] = []
+        self.interrupted: set[str] = set()
+        self.inbox_changed: set[str] = set()
+
+    def lock(self, run_ids: Collection[str]) -> None:
+        if not (wanted := {run_id for run_id in run_ids if run_id not in self.runs}):
+            return
+        revisions = sql.lock_runs(wanted)
+        stale = [
+            run_id
+            for run_id, revision in revisions.items()
+            if run_id not in self.known or self.known[run_id].revision != revision
+        ]
+        if stale:
+            self.known.update(
+                {run.id: run for run in Run.objects.select_related("session").filter(id__in=stale)}
+            )
+        self.runs.update({run_id: self.known[run_id] for run_id in revisions})
+
+    def run(self, run_id: str) -> Run:
+        self.lock([run_id])
+        if run_id not in self.runs:
+            raise Run.DoesNotExist(run_id)
+        return self.runs[run_id]
+
+    def touch(self, run: Run) -> None:
+        if run.id not in self.changed:
+            self.changed[run.id] = run.last_seq
+            run.revision += 1
+            self.writes.update(run, ["revision", "last_seq"])
+
+    def budget(self, team_id: str) -> TeamBudget:
+        if team_id not in self.budgets:
+            teams = {team_id, *(run.team_id for run in self.runs.values())} - self.budgets.keys()
+            self.budgets.update({budget.team_id: budget for budget in sql.lock_budgets(teams)})
+        return self.budgets[team_id]
+
+    def calls_in_flight(self) -> dict[str, int]:
+        """By provider, over all workers. Whoever starts or ends a call afterwards keeps it right."""
+        if self.in_flight is None:
+            self.in_flight = sql.lock_providers(self.providers)
+        return self.in_flight
+
+    def announce(self) -> None:
+        ready = {turn.run_id for turn in self.ready if turn.status == TurnStatus.READY}
+        bus.publish(
+            bus.WORK,
+            (
+                {"run": run_id, "interrupts": run_id in self.interrupted}
+                for run_id in ready | self.interrupted
+            ),
+        )
+        bus.publish(
+            bus.LIVE,
+            (
+                {
+                    "run": run.id,
+                    "session": run.session_id,
+                    "team": run.team_id,
+                    "seq": run.last_seq,
+                    "inbox": run.id in self.inbox_changed,
+                }
+                for run in self.runs.values()
+                if run.last_seq > self.changed.get(run.id, run.last_seq)
+            ),
+        )

@@ -1,0 +1,93 @@
+"""Stop, resume, cancel and retry."""
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from opc_site.engine.batch import current
+from opc_site.engine.checkpoints import CheckpointKind, Response, ask, resolve
+from opc_site.engine.locking import batched, locked
+from opc_site.engine.models import Checkpoint, Run, RunStatus
+from opc_site.engine.modes import mode_of
+from opc_site.engine.notes import add_note
+from opc_site.engine.rows import advance_later, change
+from opc_site.engine.runs import close_work
+from opc_site.engine.sessions import lock_last_run
+from opc_site.engine.turns import apply_holds
+from opc_site.errors import Conflict
+from opc_site.teams.models import User
+
+
+def stop_run(*, run: Run, by: User | None) -> Run:
+    with locked(run.id) as run:
+        _require_live(run)
+        change(run, status=RunStatus.STOPPED)
+        apply_holds(run)
+        _suspension(run, by)
+    return run
+
+
+def resume_run(*, run: Run, by: User | None) -> Run:
+    with locked(run.id) as run:
+        if run.status != RunStatus.STOPPED:
+            raise Conflict(_("This run is not stopped."))
+        resolve(_suspension(run, by), Response(by=by, decision="resume"))
+    return run
+
+
+def cancel_run(*, run: Run, by: User | None) -> Run:
+    with locked(run.id) as run:
+        if run.status != RunStatus.CANCELLED:
+            _require_live(run)
+            close_work(run)
+            change(run, status=RunStatus.CANCELLED, finished_at=current.get().now)
+    return run
+
+
+def retry_run(*, run: Run, by: User | None) -> Run:
+    with batched() as batch:
+        _session, last = lock_last_run(run.session_id)
+        if last is None or last.id != run.id:
+            raise Conflict(_("The session has gone on since this run. Send the message again instead."))
+        if last.status != RunStatus.FAILED:
+            raise Conflict(_("Only a failed run can be retried."))
+        change(last, status=RunStatus.RUNNING, error="", finished_at=None)
+        batch.inbox_changed.add(last.id)
+        mode_of(last).retry(last)
+        apply_holds(last)
+        advance_later(last)
+    return last
+
+
+def _require_live(run: Run) -> None:
+    if not run.is_live:
+        raise Conflict(_("This run is no longer active."))
+
+
+def _suspension(run: Run, by: User | None) -> Checkpoint:
+    prompt = f"Stopped{f' by {by}' if by else ''}. Resume as it was, or say what to do differently."
+    return ask(run, kind=Suspended.name, subject=run.id, reason="stopped", prompt=prompt)
+
+
+def direct(run: Run, *, text: str, by: User | None) -> None:
+    """Gives text to a live run. A stopped one goes on with it."""
+    if run.status == RunStatus.STOPPED:
+        resolve(_suspension(run, by), Response(by=by, text=text))
+    else:
+        add_note(run, text=text, by=by)
+
+
+class Suspended(CheckpointKind):
+    name = "suspended"
+    label = gettext_lazy("Stopped")
+    choices = {"resume": gettext_lazy("Resume")}
+
+    def check(self, checkpoint: Checkpoint, response: Response) -> None:
+        if response.decision or not response.text.strip():
+            super().check(checkpoint, response)
+
+    def resolve(self, checkpoint: Checkpoint, response: Response) -> None:
+        run = checkpoint.run
+        change(run, status=RunStatus.RUNNING)
+        if response.text.strip():
+            direct(run, text=response.text, by=response.by)
+        apply_holds(run)

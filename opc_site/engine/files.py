@@ -1,0 +1,34 @@
+"""Files that people put in a session's workspace."""
+
+from collections.abc import Iterable
+
+from opc_site.engine.locking import batched
+from opc_site.engine.models import FileVersion, Run, Session
+from opc_site.engine.sessions import lock_last_run
+from opc_site.teams.models import User
+from opc_site.tools.workspace import Workspace
+
+NAMED_IN_PROMPTS = 20
+
+
+def upload_file(
+    *, session: Session, name: str, chunks: Iterable[bytes], by: User | None
+) -> list[FileVersion]:
+    """Slow for a large file, so call it outside any transaction. The same content again makes no version."""
+    outcome = Workspace(session.id).save_upload(name, chunks)
+    with batched() as batch:
+        _session, run = lock_last_run(session.id)
+        if run:
+            batch.touch(run)
+        return FileVersion.objects.bulk_create(
+            FileVersion(session=session, uploaded_by=by, manifest=outcome.manifest, **vars(each))
+            for each in outcome.changes
+        )
+
+
+def attachments(run: Run) -> list[str]:
+    """The paths of the session's newest uploads, for prompts."""
+    if "attachments" not in run.memo:
+        uploads = FileVersion.objects.filter(session_id=run.session_id, action=None).order_by("-id")
+        run.memo["attachments"] = sorted(set(uploads.values_list("path", flat=True)[:NAMED_IN_PROMPTS]))
+    return run.memo["attachments"]

@@ -1,0 +1,99 @@
+"""Kinds of turn. A mode describes each of its own, and the worker carries out all of them alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum
+from typing import Any
+
+from django_stubs_ext import StrOrPromise
+
+from opc_site.engine.calls import Choices, EngineCall
+from opc_site.engine.models import Turn
+
+
+class Reach(Enum):
+    """Which of its agent's tools a turn may use."""
+
+    READ = "read"
+    ALL = "all"
+
+
+class Refused(Exception):
+    """A well-formed call that cannot be granted. The model reads the reason and tries again."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    # The model must see it before a result call made beside it can count.
+    must_read: bool = False
+
+
+@dataclass(frozen=True)
+class Wait:
+    """The turn lets go of its worker until it is woken, or until the deadline."""
+
+    until: datetime | None = None
+
+
+class TurnKind:
+    """Every method runs under the run's lock, and does no I/O beyond the database."""
+
+    name: str
+    # Completes "{agent} is ...".
+    doing: StrOrPromise
+    reach = Reach.ALL
+    # A turn that asks no model only carries out the actions that it was given.
+    asks_model = True
+    hears_notes = True
+
+    def results(self, turn: Turn) -> Sequence[type[EngineCall]]:
+        """The calls that end the turn. With none, it ends in plain text."""
+        return ()
+
+    def calls(self, turn: Turn) -> Sequence[type[EngineCall]]:
+        """The calls that `answer` takes, which do not end the turn."""
+        return ()
+
+    def choices(self, turn: Turn) -> Choices:
+        return {}
+
+    def tool_names(self, turn: Turn) -> Sequence[str]:
+        return turn.agent.tools
+
+    def prompt(self, turn: Turn) -> str:
+        """Written once, when the turn first starts."""
+        raise NotImplementedError
+
+    def started(self, turn: Turn) -> None:
+        """Each time that a worker takes it up."""
+
+    def answer(self, turn: Turn, call: Any, call_id: str) -> Answer | Wait:
+        """After a Wait it is asked again, with the same id. It may raise Refused before it writes."""
+        raise NotImplementedError
+
+    def check(self, turn: Turn, result: Any) -> None:
+        """Raises Refused if the turn cannot end so. It writes nothing."""
+
+    def accept(self, turn: Turn, result: Any) -> None:
+        """The turn has ended in this result call."""
+        raise NotImplementedError
+
+    def accept_text(self, turn: Turn, text: str, problem: str) -> None:
+        """The turn has ended in plain text or, with a `problem`, in a result that is past repair."""
+        raise NotImplementedError
+
+    def ended(self, turn: Turn) -> None:
+        """The turn has completed, failed or been cancelled. This comes before `accept`."""
+
+
+KINDS: dict[str, TurnKind] = {}
+
+
+def register_kinds(*kinds: TurnKind) -> None:
+    KINDS.update({kind.name: kind for kind in kinds})
+
+
+def kind_of(turn: Turn) -> TurnKind:
+    return KINDS[turn.kind]

@@ -1,0 +1,46 @@
+"""The way in for everything that changes a run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection, transaction
+
+from opc_site.engine.batch import Batch, current
+from opc_site.engine.models import Run
+from opc_site.engine.rows import advance_later
+from opc_site.engine.runs import advance
+
+
+@contextmanager
+def batched(batch: Batch | None = None) -> Iterator[Batch]:
+    """One transaction, which advances every run that needs it before it commits.
+
+    Inside another batch it is part of that one, and an error undoes the whole.
+    """
+    if batch is None and (outer := current.get(None)):
+        yield outer
+        return
+    batch = batch or Batch()
+    token = current.set(batch)
+    try:
+        with transaction.atomic(), connection.execute_wrapper(batch.writes.before_query):
+            yield batch
+            advance_all(batch)
+            batch.writes.flush()
+            batch.announce()
+    finally:
+        current.reset(token)
+
+
+def advance_all(batch: Batch) -> None:
+    while batch.to_advance:
+        advance(batch.to_advance.pop(next(iter(batch.to_advance))))
+
+
+@contextmanager
+def locked(run_id: str) -> Iterator[Run]:
+    """The run as it now is, under its lock."""
+    with batched() as batch:
+        run = batch.run(run_id)
+        advance_later(run)
+        yield run

@@ -1,0 +1,84 @@
+"""Modes: the ways in which a session pursues a goal."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Annotated, Any
+
+import pydantic
+from django.core.exceptions import ValidationError
+from django_stubs_ext import StrOrPromise
+from pydantic import Field
+
+from opc_site.engine.calls import Part
+from opc_site.engine.models import Run, Session, Turn, WritePolicy
+from opc_site.teams.models import Team
+
+Tokens = Annotated[int, Field(ge=1, le=10**15)]
+Dollars = Annotated[Decimal, Field(ge=Decimal("0.000001"), le=10**6)]
+
+
+class SessionSettings(Part):
+    title: str = Field("", max_length=200)
+    write_policy: WritePolicy = WritePolicy.CONFIRM_HIGH_RISK
+    budget_tokens: Tokens = Field(5_000_000, description="For each run.")
+    budget_usd: Dollars = Field(Decimal(20), description="For each run.")
+    max_calls: int = Field(200, ge=1, le=100_000, description="Model calls in one turn.")
+
+
+def parse(model: type[pydantic.BaseModel], values: Mapping[str, Any]) -> Any:
+    """Validates what a person sent, and reports each fault under its field."""
+    try:
+        return model.model_validate(dict(values))
+    except pydantic.ValidationError as error:
+        faults: dict[str, list[str]] = {}
+        for fault in error.errors():
+            faults.setdefault(str(fault["loc"][0]), []).append(fault["msg"])
+        raise ValidationError(faults) from None
+
+
+class Mode:
+    name: str
+    label: StrOrPromise
+    settings: type[SessionSettings]
+
+    def check(self, team: Team, settings: Any) -> Any:
+        """Raises ValidationError for settings that the team cannot use. Its result goes to `configure`."""
+        raise NotImplementedError
+
+    def configure(self, session: Session, settings: Any, checked: Any) -> None:
+        """Stores a new session's own settings."""
+        raise NotImplementedError
+
+    def describe_sessions(self, sessions: Sequence[Session]) -> dict[str, dict[str, Any]]:
+        """Each session's own settings, by its id, in a number of queries that does not grow."""
+        raise NotImplementedError
+
+    def describe_runs(self, runs: Sequence[Run]) -> dict[str, dict[str, Any]]:
+        """Fields that the mode adds to each run, by its id, in a number of queries that does not grow."""
+        raise NotImplementedError
+
+    def advance(self, run: Run) -> None:
+        """Reads the run's rows and creates whatever must come next. Idempotent, with no I/O."""
+        raise NotImplementedError
+
+    def retry(self, run: Run) -> None:
+        """Reopens what made the run fail."""
+        raise NotImplementedError
+
+    def cancel(self, run: Run) -> None:
+        """Closes the mode's own rows. The run's turns and checkpoints are closed already."""
+
+    def holds(self, turn: Turn) -> bool:
+        """Whether the turn must wait although the run is going on."""
+        return False
+
+
+MODES: dict[str, Mode] = {}
+
+
+def register_mode(mode: Mode) -> None:
+    MODES[mode.name] = mode
+
+
+def mode_of(run: Run) -> Mode:
+    return MODES[run.session.mode]

@@ -1,0 +1,32 @@
+"""Text sent during a live run. It reaches each turn that starts later, or else the next run."""
+
+from django.db.models import Max
+
+from opc_site.engine.models import Note, Run, Turn
+from opc_site.engine.rows import change, create, fetch
+from opc_site.teams.models import User
+
+
+def add_note(run: Run, *, text: str, by: User | None) -> Note:
+    change(run, notes_sent=run.notes_sent + 1)
+    return create(Note(run=run, text=text, author=by))
+
+
+def hear_notes(turn: Turn) -> list[Note]:
+    """The run's notes that the turn's thread has not been given yet."""
+    run = turn.run
+    if not run.notes_sent:
+        return []
+    heard = run.turns.filter(thread_id=turn.thread_id).aggregate(most=Max("notes_heard"))["most"]
+    change(turn, notes_heard=run.notes_sent)
+    return _read(fetch(run, run.notes.order_by("seq")[heard:]))
+
+
+def take_unread(run: Run) -> list[Note]:
+    return _read(fetch(run, run.notes.filter(read=False).order_by("seq"))) if run.notes_sent else []
+
+
+def _read(notes: list[Note]) -> list[Note]:
+    for note in notes:
+        change(note, read=True)
+    return notes

@@ -1,0 +1,90 @@
+"""How a locked run's rows are read and written. Every public change becomes an event."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, TypeVar
+
+from django.db import models
+
+from opc_site.engine.batch import current
+from opc_site.engine.models import Event, Recorded, Run, RunRow
+
+Row = TypeVar("Row", bound=RunRow)
+Plain = TypeVar("Plain", bound=models.Model)
+
+
+def own(run: Run, row: Row) -> Row:
+    """The one instance of this row that may be changed under the run's lock."""
+    row = run.rows.setdefault(row.id, row)
+    row.run = run
+    return row
+
+
+def fetch(run: Run, rows: Iterable[Row]) -> list[Row]:
+    return [own(run, row) for row in rows]
+
+
+def get(run: Run, model: type[Row], row_id: str) -> Row:
+    return run.rows.get(row_id) or own(run, model._default_manager.get(id=row_id))
+
+
+def emit(run: Run, event_type: str, data: dict[str, Any]) -> None:
+    batch = current.get()
+    batch.touch(run)
+    run.last_seq += 1
+    batch.writes.update(run, ["last_seq"])
+    batch.writes.insert(Event(None, run.id, run.last_seq, event_type, data, batch.now))
+
+
+def add(row: Plain) -> Plain:
+    """Inserts a row that has no event of its own."""
+    current.get().writes.insert(row)
+    return row
+
+
+def create(row: Row) -> Row:
+    run = current.get().runs[row.run_id]
+    emit(run, f"{row.topic}.created", row.values(row.public))
+    row.seq = run.last_seq
+    run.rows[row.id] = row
+    return add(row)
+
+
+def assign(row: models.Model, **values: Any) -> list[str]:
+    """Sets and saves values with no event, and gives the names of those that changed."""
+    columns = _columns(type(row))
+    changed = []
+    for name, value in values.items():
+        before = row.__dict__[columns[name]]
+        setattr(row, name, value)
+        if row.__dict__[columns[name]] != before:
+            changed.append(name)
+    if changed:
+        current.get().writes.update(row, [columns[name] for name in changed])
+    return changed
+
+
+def change(row: Run | RunRow, **values: Any) -> None:
+    batch = current.get()
+    run = batch.runs[row.run_id]
+    if not (changed := assign(row, **values)):
+        return
+    batch.touch(run)
+    if public := [name for name in changed if name in row.public]:
+        emit(run, _event_type(row, public), row.values(public))
+
+
+def advance_later(run: Run) -> None:
+    """Has the run's mode look at it again before this transaction commits."""
+    current.get().to_advance[run.id] = run
+
+
+def _event_type(row: Recorded, changed: list[str]) -> str:
+    return f"{row.topic}.{getattr(row, row.state) if row.state in changed else 'updated'}"
+
+
+@cache
+def _columns(model: type[models.Model]) -> dict[str, str]:
+    return {
+        name: field.attname for field in model._meta.concrete_fields for name in (field.name, field.attname)
+    }

@@ -1,0 +1,135 @@
+"""The few statements that every step of every turn runs, where the ORM's own cost would dominate."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from datetime import UTC
+from functools import cache
+from typing import Any
+
+import orjson
+from django.db import connection, models
+
+from opc_site.engine.models import Run, TeamBudget, Turn
+
+Rows = Sequence[models.Model]
+Shape = tuple[type[models.Model], tuple[str, ...]]
+
+
+def on_postgresql() -> bool:
+    return connection.vendor == "postgresql"
+
+
+def _locking(model: type[models.Model], columns: str, count: int) -> str:
+    key = model._meta.pk.column
+    # SQLite's immediate transaction already holds the only lock there is.
+    lock = " FOR NO KEY UPDATE" if on_postgresql() else ""
+    places = ", ".join(["%s"] * count)
+    return f'SELECT {columns} FROM "{model._meta.db_table}" WHERE {key} IN ({places}) ORDER BY {key}{lock}'
+
+
+def lock_runs(ids: Collection[str]) -> dict[str, int]:
+    """Locks the runs, and gives the revision of each one that exists."""
+    with connection.cursor() as cursor:
+        cursor.execute(_locking(Run, "id, revision", len(ids)), list(ids))
+        return dict(cursor.fetchall())
+
+
+def lock_budgets(team_ids: Collection[str]) -> list[TeamBudget]:
+    return list(TeamBudget.objects.raw(_locking(TeamBudget, "*", len(team_ids)), list(team_ids)))
+
+
+def lock_providers(keys: Collection[str]) -> dict[str, int]:
+    """Locks the providers, and gives the number of calls in flight to each."""
+    locks = sorted(keys) if on_postgresql() else []
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT pg_advisory_xact_lock(1, hashtext(%s));"
+            * len(locks)
+            + f'SELECT provider, COUNT(*) FROM "{Turn._meta.db_table}" '
+            "WHERE finished_at IS NULL AND status = 'running' AND provider <> '' GROUP BY provider",
+            locks,
+        )
+        for _ in locks:
+            cursor.nextset()
+        return dict(cursor.fetchall())
+
+
+@cache
+def insertable(model: type[models.Model]) -> tuple[str, ...]:
+    return tuple(field.attname for field in model._meta.concrete_fields if not field.db_returning)
+
+
+def write(*, updates: Mapping[Shape, Rows], inserts: Mapping[Shape, Rows]) -> None:
+    """Updates come first, so that a finished row has left a unique index before its successor enters."""
+    work = [(shape, rows, False) for shape, rows in updates.items()]
+    work += [(shape, rows, True) for shape, rows in inserts.items()]
+    (_write_postgresql if on_postgresql() else _write_sqlite)(work)
+
+
+def _write_postgresql(work: list[tuple[Shape, Rows, bool]]) -> None:
+    """One round trip, with each statement's rows as a JSON array."""
+    statements, parameters = [], list[Any]()
+    for (model, columns), rows, new in work:
+        statements.append(_postgresql_statement(model, columns, new))
+        names = columns if new else (*columns, model._meta.pk.attname)
+        records = [{name: row.__dict__[name] for name in names} for row in rows]
+        parameters.append(orjson.dumps(records, default=str).decode())
+        if not new:
+            parameters.append("{" + ",".join(row.pk for row in rows) + "}")
+    with connection.cursor() as cursor:
+        cursor.execute(";".join(statements), parameters)
+
+
+@cache
+def _postgresql_statement(model: type[models.Model], columns: tuple[str, ...], new: bool) -> str:
+    table, key = f'"{model._meta.db_table}"', model._meta.pk.column
+    given = f"json_populate_recordset(NULL::{table}, %s)"
+    if new:
+        names = ", ".join(f'"{column}"' for column in columns)
+        return f"INSERT INTO {table} ({names}) SELECT {names} FROM {given}"
+    assignments = ", ".join(f'"{column}" = given."{column}"' for column in columns)
+    # The list of keys keeps the planner on the primary key, however small it believes the table is.
+    return (
+        f"UPDATE {table} AS kept SET {assignments} FROM {given} AS given "
+        f"WHERE kept.{key} = given.{key} AND kept.{key} = ANY(%s)"
+    )
+
+
+def _write_sqlite(work: list[tuple[Shape, Rows, bool]]) -> None:
+    with connection.cursor() as cursor:
+        for (model, columns), rows, new in work:
+            statement, names, adapters = _sqlite_statement(model, columns, new)
+            records = [[row.__dict__[name] for name in names] for row in rows]
+            for index, adapt in adapters:
+                for record in records:
+                    if record[index] is not None:
+                        record[index] = adapt(record[index])
+            cursor.executemany(statement, records)
+
+
+SQLITE_ADAPTERS: dict[str, Callable[[Any], str]] = {
+    "JSONField": lambda value: orjson.dumps(value, default=str).decode(),
+    "DateTimeField": lambda value: str(value.astimezone(UTC).replace(tzinfo=None)),
+    "DateField": str,
+    "TextField": str,
+}
+
+
+@cache
+def _sqlite_statement(
+    model: type[models.Model], columns: tuple[str, ...], new: bool
+) -> tuple[str, tuple[str, ...], list[tuple[int, Callable[[Any], str]]]]:
+    table = f'"{model._meta.db_table}"'
+    if new:
+        quoted = ", ".join(f'"{column}"' for column in columns)
+        statement = f"INSERT INTO {table} ({quoted}) VALUES ({', '.join(['%s'] * len(columns))})"
+    else:
+        assignments = ", ".join(f'"{column}" = %s' for column in columns)
+        statement = f"UPDATE {table} SET {assignments} WHERE {model._meta.pk.column} = %s"
+        columns = (*columns, model._meta.pk.attname)
+    types = {field.attname: field.get_internal_type() for field in model._meta.concrete_fields}
+    adapters = [
+        (index, SQLITE_ADAPTERS[types[name]])
+        for index, name in enumerate(columns)
+        if types[name] in SQLITE_ADAPTERS
+    ]
+    return statement, columns, adapters

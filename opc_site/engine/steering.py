@@ -1,0 +1,82 @@
+"""What people send: messages to a session, and responses to checkpoints."""
+
+from collections.abc import Mapping
+from textwrap import shorten
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from opc_site import limits
+from opc_site.engine.checkpoints import CHECKPOINT_KINDS, Response, pending, resolve, withdraw
+from opc_site.engine.controls import Suspended, direct
+from opc_site.engine.locking import batched, locked
+from opc_site.engine.models import Checkpoint, Run, Session
+from opc_site.engine.rows import advance_later, assign, get
+from opc_site.engine.runs import start_run
+from opc_site.engine.sessions import lock_last_run
+from opc_site.errors import Conflict, TooLarge
+from opc_site.teams.models import User
+from opc_site.text import storable
+
+TITLE_LENGTH = 80
+
+
+def send_message(*, session: Session, text: str, by: User | None) -> Run:
+    """Starts a run, answers the live run's newest question, or else steers that run."""
+    if not (text := clean_text(text)):
+        raise ValidationError({"text": _("Write a message.")})
+    with batched() as batch:
+        session, run = lock_last_run(session.id)
+        assign(session, active_at=batch.now, title=session.title or _title(text))
+        if run is None or not run.is_live:
+            return start_run(session, goal=text, by=by, after=run)
+        if questions := [each for each in pending(run) if not CHECKPOINT_KINDS[each.kind].choices]:
+            resolve(questions[-1], Response(by=by, text=text))
+        else:
+            direct(run, text=text, by=by)
+        advance_later(run)
+    return run
+
+
+def respond(
+    *,
+    checkpoint: Checkpoint,
+    by: User | None,
+    decision: str = "",
+    text: str = "",
+    extra: Mapping[str, Any] | None = None,
+) -> Checkpoint:
+    response = Response(by=by, decision=decision, text=clean_text(text), extra=extra or {})
+    with locked(checkpoint.run_id) as run:
+        resolve(checkpoint := _still_pending(run, checkpoint), response)
+    return checkpoint
+
+
+def cancel_checkpoint(*, checkpoint: Checkpoint) -> None:
+    with locked(checkpoint.run_id) as run:
+        checkpoint = _still_pending(run, checkpoint)
+        if checkpoint.kind == Suspended.name:
+            raise Conflict(_("A stopped run needs this checkpoint. Resume or cancel the run instead."))
+        withdraw(checkpoint)
+
+
+def clean_text(text: str) -> str:
+    text = storable(text).replace("\r\n", "\n").strip()
+    if len(text.encode()) > limits.MESSAGE_BYTES:
+        raise TooLarge(_("A message can be 1 MB at most. Attach longer text as a file."))
+    return text
+
+
+def _still_pending(run: Run, checkpoint: Checkpoint) -> Checkpoint:
+    checkpoint = get(run, Checkpoint, checkpoint.id)
+    if checkpoint.closed_at:
+        raise Conflict(_("This checkpoint is no longer active."))
+    return checkpoint
+
+
+def _title(text: str) -> str:
+    line = text[: TITLE_LENGTH * 2].partition("\n")[0]
+    title = shorten(line, TITLE_LENGTH, placeholder="…")
+    # Text with no spaces, such as Chinese, cannot be shortened at a word.
+    return title if len(title) >= min(len(line), TITLE_LENGTH) // 2 else line[: TITLE_LENGTH - 1] + "…"

@@ -1,0 +1,67 @@
+"""Threads: who has one, and the messages in it."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from opc_site.agents.models import Agent
+from opc_site.engine.models import Message, Participant, Run, Thread, Turn
+from opc_site.engine.rows import add, create
+from opc_site.llm import messages as llm
+
+
+def new_thread(run: Run) -> Thread:
+    return add(Thread(session_id=run.session_id))
+
+
+def take_part(run: Run, *, agent: Agent, role: str, with_thread: bool = True) -> Participant:
+    """The agent's place in the session, made the first time that it is called on."""
+    if Participant not in run.memo:
+        found = Participant.objects.filter(session_id=run.session_id)
+        run.memo[Participant] = {(each.agent_id, each.role): each for each in found}
+    participants = run.memo[Participant]
+    if (agent.id, role) not in participants:
+        thread = new_thread(run) if with_thread else None
+        participants[agent.id, role] = create(
+            Participant(run=run, session_id=run.session_id, agent=agent, role=role, thread=thread)
+        )
+    return participants[agent.id, role]
+
+
+def append(turn: Turn, *, role: str, **values: Any) -> Message:
+    """Only the holder of the turn's lease appends, so that its copy of the thread stays whole."""
+    message = add(
+        Message(thread_id=turn.thread_id, turn_id=turn.id, seq=turn.run.last_seq, role=role, **values)
+    )
+    turn.memo.setdefault("appended", []).append(message)
+    return message
+
+
+def take_appended(turn: Turn) -> list[Message]:
+    return turn.memo.pop("appended", [])
+
+
+@dataclass
+class History:
+    """A thread as a model is given it."""
+
+    system: str = ""
+    messages: list[llm.Message] = field(default_factory=list)
+
+    def add(self, message: Message) -> None:
+        if message.role == "system":
+            self.system = message.text
+        else:
+            role: Any = message.role
+            calls = tuple(llm.ToolCall(*call) for call in message.calls)
+            self.messages.append(
+                llm.Message(role, message.text, calls, message.call_id, message.provider_data)
+            )
+
+
+def load_histories(thread_ids: Collection[str]) -> dict[str, History]:
+    histories: dict[str, History] = defaultdict(History)
+    for message in Message.objects.filter(thread_id__in=thread_ids).order_by("id"):
+        histories[message.thread_id].add(message)
+    return histories

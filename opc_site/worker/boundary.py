@@ -1,0 +1,41 @@
+"""The turn's boundary: the one place that catches everything, and records it."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+
+from opc_site.worker.leases import Lease, LeaseLost, attempt_failed, break_off
+from opc_site.worker.store import Store
+from opc_site.worker.turn_loop import TurnLoop
+
+log = logging.getLogger(__name__)
+
+
+async def carry_out(store: Store, lease: Lease, loop: TurnLoop | Exception) -> None:
+    try:
+        if isinstance(loop, Exception):
+            raise loop
+        await loop.run()
+    except LeaseLost:
+        pass
+    except Exception as error:
+        log.exception("Turn %s failed", lease.turn_id)
+        cause = _cause(error)
+        await commit_or_fail_run(
+            store, lease.run_id, lambda: attempt_failed(lease.current_turn(), error=cause)
+        )
+
+
+async def commit_or_fail_run(store: Store, run_id: str, write: Callable[[], None]) -> None:
+    try:
+        await store.write([run_id], write)
+    except LeaseLost:
+        pass
+    except Exception as error:
+        log.exception("Run %s cannot go on", run_id)
+        await store.write([run_id], partial(break_off, run_id, error=_cause(error)))
+
+
+def _cause(error: Exception) -> str:
+    # The error's own text may hold a secret, so it goes only to the log.
+    return f"OPC itself failed ({type(error).__name__}). The server's log has the details."

@@ -1,0 +1,72 @@
+"""What a worker needs to know to carry out a turn, read as it claims the turn."""
+
+from dataclasses import dataclass
+
+from opc_site.engine.kinds import Reach, kind_of
+from opc_site.engine.models import Turn
+from opc_site.engine.threads import History, load_histories
+from opc_site.llm.catalog import Catalog, load_catalog
+from opc_site.llm.messages import ToolSpec
+from opc_site.tools.registry import Toolbox, load_tools
+from opc_site.worker.leases import Lease
+
+
+@dataclass(frozen=True)
+class Job:
+    team_id: str
+    session_id: str
+    thread_id: str
+    agent: str
+    grants: frozenset[str]
+    steps: int
+    seconds: float
+    timeout_seconds: float | None
+    history: History
+    catalog: Catalog
+    # None for a turn that asks no model.
+    model: str | None
+    effort: str
+    toolbox: Toolbox
+    policy: str
+    reach: Reach
+    calls: list[ToolSpec]
+    results: list[ToolSpec]
+
+
+def prepare(leases: list[Lease]) -> list[tuple[Lease, Job | Exception]]:
+    """A fault in one turn's set-up goes to that turn, so that it cannot undo the batch that claims it."""
+    histories = load_histories([lease.turn.thread_id for lease in leases]) if leases else {}
+    catalogs: dict[str, Catalog] = {}
+    jobs: list[tuple[Lease, Job | Exception]] = []
+    for lease in leases:
+        try:
+            jobs.append((lease, _job(lease.turn, histories[lease.turn.thread_id], catalogs)))
+        except Exception as error:
+            jobs.append((lease, error))
+    return jobs
+
+
+def _job(turn: Turn, history: History, catalogs: dict[str, Catalog]) -> Job:
+    run, agent, kind = turn.run, turn.agent, kind_of(turn)
+    if Catalog not in run.memo:
+        catalogs[run.team_id] = run.memo[Catalog] = catalogs.get(run.team_id) or load_catalog(run.team_id)
+    choices = kind.choices(turn)
+    return Job(
+        team_id=run.team_id,
+        session_id=run.session_id,
+        thread_id=turn.thread_id,
+        agent=agent.slug,
+        grants=frozenset(agent.tools),
+        steps=turn.steps,
+        seconds=turn.seconds,
+        timeout_seconds=turn.timeout_seconds,
+        history=history,
+        catalog=run.memo[Catalog],
+        model=(agent.fallback_model if turn.on_fallback else agent.model) if kind.asks_model else None,
+        effort=agent.reasoning_effort,
+        toolbox=load_tools(run.team_id, kind.tool_names(turn)),
+        policy=run.session.write_policy,
+        reach=kind.reach,
+        calls=[model.spec(choices) for model in kind.calls(turn)],
+        results=[model.spec(choices) for model in kind.results(turn)],
+    )

@@ -1,0 +1,118 @@
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from pydantic import Field
+
+from opc_site import limits
+from opc_site.agents.models import Agent
+from opc_site.agents.services import agents_of
+from opc_site.engine.models import Run, Session
+from opc_site.engine.modes import Mode, SessionSettings
+from opc_site.engine.rows import change
+from opc_site.engine.runs import complete_run, fail_run
+from opc_site.teams.models import Team
+from roundtable.discussions import abandon_discussion, advance_discussion, open_discussion, retry_discussion
+from roundtable.models import Assignment, Dispatching, Phase, Roundtable, Seat, SeatStatus
+from roundtable.table import Table, load_table
+
+Slug = Annotated[str, Field(max_length=100)]
+OWN_SETTINGS = ("dispatch", "cross_review", "schema_repair", "max_rounds", "seat_timeout_seconds")
+
+
+class RoundtableSettings(SessionSettings):
+    seats: list[Slug] = Field([], max_length=limits.SEATS, description="With none, the manager works alone.")
+    manager: Slug = ""
+    dispatch: Dispatching = Dispatching.MANAGER
+    cross_review: bool = True
+    schema_repair: bool = True
+    max_rounds: int = Field(8, ge=1, le=100)
+    seat_timeout_seconds: float = Field(900, gt=0, le=86_400)
+
+
+def create_roundtable(
+    settings: RoundtableSettings, agents: dict[str, Agent], session: Session | None
+) -> Roundtable:
+    own = {name: getattr(settings, name) for name in OWN_SETTINGS}
+    roundtable = Roundtable.objects.create(session=session, manager=agents.get(settings.manager), **own)
+    Seat.objects.bulk_create(Seat(roundtable=roundtable, agent=agents[slug]) for slug in settings.seats)
+    return roundtable
+
+
+class RoundtableMode(Mode):
+    name = "roundtable"
+    label = gettext_lazy("Roundtable")
+    settings = RoundtableSettings
+
+    def check(self, team: Team, settings: RoundtableSettings) -> dict[str, Agent]:
+        if not settings.seats and not settings.manager:
+            raise ValidationError({"seats": _("Choose at least one seat, or a manager to work alone.")})
+        if len(set(settings.seats)) < len(settings.seats):
+            raise ValidationError({"seats": _("An agent can have only one seat.")})
+        named = {"seats": settings.seats, "manager": [settings.manager] if settings.manager else []}
+        agents = {
+            agent.slug: agent
+            for agent in agents_of(team).filter(slug__in=[*settings.seats, settings.manager])
+        }
+        if faults := {
+            field: _("There is no agent named %s.") % ", ".join(unknown)
+            for field, slugs in named.items()
+            if (unknown := [slug for slug in slugs if slug not in agents])
+        }:
+            raise ValidationError(faults)
+        return agents
+
+    def configure(self, session: Session, settings: RoundtableSettings, checked: dict[str, Agent]) -> None:
+        create_roundtable(settings, checked, session)
+
+    def describe_sessions(self, sessions: Sequence[Session]) -> dict[str, dict[str, Any]]:
+        rows = Roundtable.objects.filter(session__in=sessions).order_by("seats__id")
+        described: dict[str, dict[str, Any]] = {}
+        for row in rows.values("session_id", "manager__slug", "seats__agent__slug", *OWN_SETTINGS):
+            own = {"seats": [], "manager": row["manager__slug"], **{name: row[name] for name in OWN_SETTINGS}}
+            seats = described.setdefault(row["session_id"], own)["seats"]
+            if row["seats__agent__slug"]:
+                seats.append(row["seats__agent__slug"])
+        return described
+
+    def describe_runs(self, runs: Sequence[Run]) -> dict[str, dict[str, Any]]:
+        described: dict[str, dict[str, Any]] = {run.id: {"seats": [], "disagreements": []} for run in runs}
+        rows = Assignment.objects.filter(run__in=runs).order_by("position")
+        for run_id, agent, status, schema_status, error, disagreements in rows.values_list(
+            "run_id", "agent__slug", "status", "schema_status", "error", "cross_review__disagreements"
+        ):
+            seat = {"agent": agent, "status": status, "schema_status": schema_status or None, "error": error}
+            described[run_id]["seats"].append(seat)
+            described[run_id]["disagreements"] += [
+                {"agent": agent, "text": text} for text in disagreements or ()
+            ]
+        return described
+
+    def advance(self, run: Run) -> None:
+        table = _table(run)
+        advance_discussion(table)
+        discussion = table.discussion
+        present = (SeatStatus.RUNNING, SeatStatus.COMPLETED)
+        lacking = any(seat.status not in present for seat in table.assignments)
+        change(run, partial_failure=lacking and bool(table.heard))
+        if discussion.error:
+            fail_run(run, error=discussion.error)
+        elif discussion.phase == Phase.DONE:
+            complete_run(run, answer=discussion.answer)
+
+    def retry(self, run: Run) -> None:
+        retry_discussion(_table(run))
+
+    def cancel(self, run: Run) -> None:
+        abandon_discussion(_table(run))
+
+
+def _table(run: Run) -> Table:
+    if Table not in run.memo:
+        stored = None if run._state.adding else load_table(run)
+        run.memo[Table] = stored or open_discussion(
+            run, Roundtable.objects.select_related("manager").get(session_id=run.session_id)
+        )
+    return run.memo[Table]
