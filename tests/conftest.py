@@ -5,4 +5,6 @@ pytest_plugins = [
     "tests.support.model_server",
     "tests.support.mcp_servers",
     "tests.support.browser",
+    "tests.support.runs",
+    "tests.support.worker",
 ]

@@ -147,7 +147,8 @@ def _exhausted(turn: Turn, budget: Budget, tokens: int, usd: Decimal) -> None:
         figures = f"${budget.spent_usd:.4f} of ${budget.budget_usd:.4f} is spent, and it may cost ${usd:.4f}"
     else:
         unit = "tokens"
-        figures = f"{budget.spent_tokens:,} of {budget.budget_tokens:,} tokens are spent, and it may take {tokens:,}"
+        spent = f"{budget.spent_tokens:,} of {budget.budget_tokens:,}"
+        figures = f"{spent} tokens are spent, and it may take {tokens:,}"
     prompt = f"{whose} cannot cover the next call: {figures}. Raise the budget to go on."
     ask(run, kind="budget", subject=run.id, reason=f"{scope}_{unit}", prompt=prompt)
     move(turn, TurnStatus.WAITING)

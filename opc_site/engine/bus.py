@@ -1,7 +1,7 @@
 """Hints between processes: "look at this run", and streamed text.
 
 Nothing here is durable. A listener that misses a hint finds the change at its next scan of the database.
-PostgreSQL carries them by NOTIFY. With SQLite all processes share a machine, and each listener has a named pipe.
+PostgreSQL carries them by NOTIFY. SQLite means one machine, where each listener has a named pipe.
 """
 
 import asyncio

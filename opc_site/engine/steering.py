@@ -22,8 +22,11 @@ from opc_site.text import storable
 TITLE_LENGTH = 80
 
 
-def send_message(*, session: Session, text: str, by: User | None) -> Run:
-    """Starts a run, answers the live run's newest question, or else steers that run."""
+def send_message(*, session: Session, text: str, by: User | None, about: str = "") -> Run:
+    """Starts a run, answers the live run's newest question, or else steers that run.
+
+    `about` is the id of the mode's row, such as a work item, from whose page it was sent.
+    """
     if not (text := clean_text(text)):
         raise ValidationError({"text": _("Write a message.")})
     with batched() as batch:
