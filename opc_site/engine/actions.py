@@ -13,6 +13,10 @@ def close_action(action: Action, status: ActionStatus, result: str) -> None:
 
 def record_outcome(action: Action, outcome: Outcome) -> None:
     close_action(action, ActionStatus.FAILED if outcome.failed else ActionStatus.EXECUTED, outcome.text)
+    record_files(action, outcome)
+
+
+def record_files(action: Action, outcome: Outcome) -> None:
     change(action, manifest=outcome.manifest)
     for each in outcome.changes:
         add(

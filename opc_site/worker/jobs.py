@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from opc_site.engine.kinds import Reach, kind_of
-from opc_site.engine.models import Turn
+from opc_site.engine.models import ActionStatus, Turn
 from opc_site.engine.threads import History, load_histories
 from opc_site.llm.catalog import Catalog, load_catalog
 from opc_site.llm.messages import ToolSpec
@@ -31,6 +31,8 @@ class Job:
     reach: Reach
     calls: list[ToolSpec]
     results: list[ToolSpec]
+    # An action that a dead worker left, whose changes to the workspace are not on record.
+    unrecorded_action: str | None
 
 
 def prepare(leases: list[Lease]) -> list[tuple[Lease, Job | Exception]]:
@@ -51,6 +53,10 @@ def _job(turn: Turn, history: History, catalogs: dict[str, Catalog]) -> Job:
     if Catalog not in run.memo:
         catalogs[run.team_id] = run.memo[Catalog] = catalogs.get(run.team_id) or load_catalog(run.team_id)
     choices = kind.choices(turn)
+    unrecorded = None
+    if turn.started_at:
+        unknown = turn.actions.filter(status=ActionStatus.UNKNOWN, manifest="")
+        unrecorded = unknown.values_list("id", flat=True).first()
     return Job(
         team_id=run.team_id,
         session_id=run.session_id,
@@ -69,4 +75,5 @@ def _job(turn: Turn, history: History, catalogs: dict[str, Catalog]) -> Job:
         reach=kind.reach,
         calls=[model.spec(choices) for model in kind.calls(turn)],
         results=[model.spec(choices) for model in kind.results(turn)],
+        unrecorded_action=unrecorded,
     )

@@ -5,7 +5,7 @@ Each gives the action to run next, if there is one. A turn that is still running
 
 from collections.abc import Mapping
 
-from opc_site.engine.actions import mark_interrupted, record_outcome, report, unfinished_actions
+from opc_site.engine.actions import mark_interrupted, record_files, record_outcome, report, unfinished_actions
 from opc_site.engine.batch import current
 from opc_site.engine.budgets import settle
 from opc_site.engine.endings import complete_turn, fail_turn
@@ -72,13 +72,20 @@ def record_action(
     action = get(turn.run, Action, action_id)
     if isinstance(outcome, Outcome):
         record_outcome(action, outcome)
-    elif action.status == ActionStatus.RUNNING:
-        change(action, repeatable=False)
-        mark_interrupted(action, cause=str(outcome))
+    else:
+        record_files(action, Outcome("", changes=outcome.changes, manifest=outcome.manifest))
+        if action.status == ActionStatus.RUNNING:
+            change(action, repeatable=False)
+            mark_interrupted(action, cause=str(outcome))
     if turn.status != TurnStatus.RUNNING:
         return None
     change(turn, attempts=0, lost_leases=0, error="")
     return _proceed(turn, tools)
+
+
+def record_leftovers(turn: Turn, *, action_id: str, outcome: Outcome) -> None:
+    """Credits an interrupted action with what it did to the workspace."""
+    record_files(get(turn.run, Action, action_id), outcome)
 
 
 def _proceed(turn: Turn, tools: Tools) -> Action | None:

@@ -21,7 +21,9 @@ from opc_site.llm.resolved import Model
 from opc_site.llm.sizes import message_bytes
 from opc_site.llm.window import fit, input_bound
 from opc_site.text import storable
-from opc_site.tools.tool import Caller, Outcome, OutcomeUnknown, Tool, ToolError
+from opc_site.tools.tool import Caller, Effect, Outcome, OutcomeUnknown, Tool, ToolError
+from opc_site.tools.workspace import Workspace
+from opc_site.tools.workspace.threads import off_loop
 from opc_site.worker import steps
 from opc_site.worker.jobs import Job
 from opc_site.worker.leases import Lease, LeaseLost, attempt_failed, let_go, time_out
@@ -124,7 +126,10 @@ class TurnLoop:
         ] + job.calls
         if self.model:
             self.input_tokens = input_bound(self._request(self.model))
-        return await self._commit(partial(steps.begin, tools=self.tools, system=job.history.system))
+        begin = partial(steps.begin, tools=self.tools, system=job.history.system)
+        if job.unrecorded_action:
+            return await self._commit_with_leftovers(job.unrecorded_action, begin)
+        return await self._commit(begin)
 
     async def _ask(self, granted: Granted) -> Step:
         assert self.model
@@ -161,6 +166,10 @@ class TurnLoop:
             outcome = Outcome(str(error), failed=True)
         except OutcomeUnknown as error:
             outcome = error
+        except Halted:
+            if self.tools[order.tool].effect == Effect.READ:
+                raise
+            return await self._commit_with_leftovers(order.action_id, self._give_up)
         record = partial(steps.record_action, tools=self.tools, action_id=order.action_id, outcome=outcome)
         return await self._keep(record)
 
@@ -202,6 +211,15 @@ class TurnLoop:
             self.timer = None
             if timed:
                 self.seconds += time.monotonic() - started
+
+    async def _commit_with_leftovers(self, action_id: str, write: Write) -> Step:
+        outcome = await off_loop(Workspace(self.job.session_id).record_changes)
+
+        def both(turn: Turn) -> Action | None:
+            steps.record_leftovers(turn, action_id=action_id, outcome=outcome)
+            return write(turn)
+
+        return await self._keep(both)
 
     async def _keep(self, write: Write) -> Step:
         """Commits something that cannot be had again for nothing."""
