@@ -1,9 +1,8 @@
 #!/usr/bin/env python
 import os
-import sys
 
-from django.core.management import execute_from_command_line
+from opc_site.cli.main import manage
 
 if __name__ == "__main__":
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "opc_site.settings")
-    execute_from_command_line(sys.argv)
+    manage()

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -6,7 +7,7 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 import environ
 
-from opc_site import limits
+from opc_site import environment, limits
 from opc_site.home import open_home, secret_key
 
 django_stubs_ext.monkeypatch()
@@ -17,19 +18,19 @@ PACKAGE = Path(__file__).resolve().parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 OPC_HOME = open_home()
-OPC_URL = env.str("OPC_URL", "").rstrip("/")
+OPC_URL = environment.origin("OPC_URL")
 OPC_MODEL = env.str("OPC_MODEL", "")
-OPC_MODEL_CONCURRENCY = env.int("OPC_MODEL_CONCURRENCY", 64)
-OPC_MODEL_STALL_SECONDS = env.float("OPC_MODEL_STALL_SECONDS", 180.0)
+OPC_MODEL_CONCURRENCY = environment.number("OPC_MODEL_CONCURRENCY", 64)
+OPC_MODEL_STALL_SECONDS = environment.number("OPC_MODEL_STALL_SECONDS", 180.0)
 OPC_LOCAL_MODELS = [name.strip().removeprefix("local:") for name in env.list("OPC_LOCAL_MODELS", default=[])]
-OPC_LOCAL_WINDOW = env.int("OPC_LOCAL_WINDOW", 8192)
-OPC_LOCAL_SLOTS = env.int("OPC_LOCAL_SLOTS", 3)
+OPC_LOCAL_WINDOW = environment.number("OPC_LOCAL_WINDOW", 8192)
+OPC_LOCAL_SLOTS = environment.number("OPC_LOCAL_SLOTS", 3)
 OPC_ALLOW_HOSTS = [host.strip().lower() for host in env.list("OPC_ALLOW_HOSTS", default=[])]
-OPC_LEASE_SECONDS = env.float("OPC_LEASE_SECONDS", 15.0)
-OPC_UNSANDBOXED_SHELL = env.bool("OPC_UNSANDBOXED_SHELL", False)
+OPC_LEASE_SECONDS = environment.number("OPC_LEASE_SECONDS", 15.0)
+OPC_UNSANDBOXED_SHELL = environment.flag("OPC_UNSANDBOXED_SHELL")
 OPC_SHELL_FOLDERS = [folder.strip() for folder in env.list("OPC_SHELL_FOLDERS", default=[])]
 
-SECRET_KEY = env.str("OPC_SECRET_KEY", "") or secret_key(OPC_HOME)
+SECRET_KEY = environment.text("OPC_SECRET_KEY") or secret_key(OPC_HOME)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if OPC_URL:
@@ -65,6 +66,8 @@ INSTALLED_APPS = [
     "opc_site.live",
     "opc_site.cli",
     "roundtable",
+    # It comes after opc_site.cli, which replaces its qcluster command.
+    "django_q",
 ]
 
 MIDDLEWARE = [
@@ -169,13 +172,27 @@ STORAGES = {
 }
 FORM_RENDERER = "opc_site.ui.forms.Renderer"
 
+Q_CLUSTER = {
+    "name": "opc",
+    "broker_class": "opc_site.worker.broker.ShiftBroker",
+    "queue_limit": 1,
+    "guard_cycle": 0.5,
+    "scheduler": False,
+    # A shift's ticket lifts the timeout, but django-q warns unless there is one below `retry`.
+    "timeout": 30,
+    "retry": 60,
+}
+
 database: dict[str, Any]
-if env.str("DATABASE_URL", ""):
-    database = env.db_url("DATABASE_URL")
+if environment.text("DATABASE_URL"):
+    database = environment.postgresql("DATABASE_URL")
     # A frozen worker keeps its row locks until the server ends its transaction.
     idle_ms = int(OPC_LEASE_SECONDS * 1000 * 2 / 3)
     options = database.setdefault("OPTIONS", {})
     options["options"] = f"{options.get('options', '')} -c idle_in_transaction_session_timeout={idle_ms}"
+    options.setdefault("connect_timeout", 10)
+    # By this name, a process that starts sees whether the others have the same secret key.
+    options["application_name"] = f"opc key {sha256(SECRET_KEY.encode()).hexdigest()[:6]}"
 else:
     database = {
         "ENGINE": "django.db.backends.sqlite3",

@@ -5,6 +5,7 @@ pytest_plugins = [
     "tests.support.model_server",
     "tests.support.mcp_servers",
     "tests.support.browser",
+    "tests.support.server",
     "tests.support.runs",
     "tests.support.worker",
 ]

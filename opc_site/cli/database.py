@@ -1,0 +1,80 @@
+"""Gets the database ready for a command, and explains why it is not."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.management import CommandError, call_command
+from django.core.management.commands import migrate
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from opc_site.engine.sql import on_postgresql
+
+MIGRATION_LOCK = "hashtextextended('opc migrate', 0)"
+
+
+def prepare_database(*, upgrade: bool = False) -> None:
+    """Migrates, unless that would change, unasked, tables that other machines may be using."""
+    with migration_lock():
+        executor = MigrationExecutor(connection)
+        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            return
+        if on_postgresql() and executor.loader.applied_migrations and not upgrade:
+            raise CommandError("The database's tables are older than this OPC. Run `opc migrate` first.")
+        call_command(migrate.Command(), verbosity=0, interactive=False, skip_checks=True)
+
+
+@contextmanager
+def migration_lock() -> Iterator[None]:
+    if on_postgresql():
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT pg_advisory_lock({MIGRATION_LOCK})")
+            try:
+                yield
+            finally:
+                cursor.execute(f"SELECT pg_advisory_unlock({MIGRATION_LOCK})")
+    else:
+        with (settings.OPC_HOME / "migrate.lock").open("w") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield
+
+
+def require_shared_key() -> None:
+    """Each connection's name holds a digest of its process's key. So the key can change while all is down."""
+    if not on_postgresql():
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND application_name LIKE "
+            "'opc key %' AND application_name <> current_setting('application_name')"
+        )
+        if cursor.fetchone():
+            raise CommandError(
+                "Another OPC process uses this database with a different secret key, so the two could not read "
+                "each other's sign-ins and stored secrets. Set OPC_SECRET_KEY to the same value everywhere. "
+                "Where it was unset, the key is in the file secret.key in OPC_HOME."
+            )
+
+
+def describe_database() -> str:
+    database = connection.settings_dict
+    if not on_postgresql():
+        return f"SQLite at {database['NAME']}"
+    return f"PostgreSQL database {database['NAME']} at {database['HOST'] or 'localhost'}:{database['PORT'] or 5432}"
+
+
+def explain(error: DatabaseError) -> str:
+    cause = str(error).strip().partition("\n")[0].rstrip(".")
+    if on_postgresql():
+        remedy = (
+            "Check that the server is running, that the database exists and its user may create tables, "
+            "and that DATABASE_URL is right. Or unset DATABASE_URL to use SQLite."
+        )
+    else:
+        remedy = (
+            "Check that the file is writable and the disk is not full. If the file is damaged, restore it "
+            "from a backup, or set OPC_HOME to another folder."
+        )
+    return f"OPC cannot use {'the ' * on_postgresql()}{describe_database()}: {cause}. {remedy}"

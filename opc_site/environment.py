@@ -1,0 +1,67 @@
+"""Reads settings from the environment. A blank counts as unset, and a malformed value is refused by name."""
+
+import math
+import os
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+Number = TypeVar("Number", int, float)
+
+YES, NO = ("1", "true", "yes", "on"), ("", "0", "false", "no", "off")
+
+
+def text(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+def number(name: str, default: Number) -> Number:
+    """A number above zero, which must be whole if `default` is."""
+    try:
+        value = type(default)(text(name) or default)
+    except ValueError:
+        value = 0
+    if not 0 < value < math.inf:
+        kind = "a whole number" if isinstance(default, int) else "a number"
+        raise _malformed(name, f"{kind} above 0, or unset it to use {default:g}")
+    return value
+
+
+def flag(name: str) -> bool:
+    if text(name).lower() not in YES + NO:
+        raise _malformed(name, "true or false")
+    return text(name).lower() in YES
+
+
+def origin(name: str) -> str:
+    if not (value := text(name).rstrip("/").lower()):
+        return ""
+    try:
+        url = urlsplit(value)
+        valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        valid = False
+    if not valid or value != f"{url.scheme}://{url.netloc}":
+        raise _malformed(name, "an address with no path, such as https://opc.example.com")
+    return value
+
+
+def postgresql(name: str) -> dict[str, Any]:
+    try:
+        known = text(name).partition("://")[0] in ("postgres", "postgresql")
+        database = environ.Env.db_url_config(text(name)) if known else {}
+    except ValueError:
+        database = {}
+    if not database.get("NAME"):
+        # The value is not shown, since it may hold a password.
+        raise ImproperlyConfigured(
+            f"{name} is not the address of a PostgreSQL database. Write it as postgres://USER:PASSWORD@HOST:5432/"
+            "DATABASE, with any special character in the password percent-encoded, or unset it to use SQLite."
+        )
+    return database
+
+
+def _malformed(name: str, wanted: str) -> ImproperlyConfigured:
+    return ImproperlyConfigured(f"{name} is {text(name)!r}, which OPC cannot use. Set it to {wanted}.")
