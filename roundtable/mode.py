@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from django.core.exceptions import ValidationError
@@ -15,7 +15,7 @@ from opc_site.engine.rows import change
 from opc_site.engine.runs import complete_run, fail_run
 from opc_site.teams.models import Team
 from roundtable.discussions import abandon_discussion, advance_discussion, open_discussion, retry_discussion
-from roundtable.models import Assignment, Dispatching, Phase, Roundtable, Seat, SeatStatus
+from roundtable.models import Assignment, Dispatching, Phase, Roundtable, SchemaStatus, Seat, SeatStatus
 from roundtable.table import Table, load_table
 
 Slug = Annotated[str, Field(max_length=100)]
@@ -45,6 +45,7 @@ class RoundtableMode(Mode):
     name = "roundtable"
     label = gettext_lazy("Roundtable")
     settings = RoundtableSettings
+    saved_route = "saved-roundtables"
 
     def check(self, team: Team, settings: RoundtableSettings) -> dict[str, Agent]:
         if not settings.seats and not settings.manager:
@@ -89,6 +90,19 @@ class RoundtableMode(Mode):
                 {"agent": agent, "text": text} for text in disagreements or ()
             ]
         return described
+
+    def missing(self, described: Mapping[str, Any]) -> list[str]:
+        present = (SeatStatus.RUNNING, SeatStatus.COMPLETED)
+        return [seat["agent"] for seat in described["seats"] if seat["status"] not in present]
+
+    def caveats(self, described: Mapping[str, Any]) -> list[str]:
+        missing, caveats = self.missing(described), []
+        for seat in described["seats"]:
+            if seat["agent"] in missing:
+                caveats.append(f"{_('%(agent)s is missing from the answer.') % seat} {seat['error']}".strip())
+            elif seat["schema_status"] == SchemaStatus.INVALID:
+                caveats.append(_("%(agent)s gave no readable findings, so its raw text was used.") % seat)
+        return caveats
 
     def advance(self, run: Run) -> None:
         table = _table(run)

@@ -40,6 +40,8 @@ class Mode:
     name: str
     label: StrOrPromise
     settings: type[SessionSettings]
+    # The API route of its saved settings, if it has one.
+    saved_route = ""
 
     def check(self, team: Team, settings: Any) -> Any:
         """Raises ValidationError for settings that the team cannot use. Its result goes to `configure`."""
@@ -56,6 +58,14 @@ class Mode:
     def describe_runs(self, runs: Sequence[Run]) -> dict[str, dict[str, Any]]:
         """Fields that the mode adds to each run, by its id, in a number of queries that does not grow."""
         raise NotImplementedError
+
+    def missing(self, described: Mapping[str, Any]) -> list[str]:
+        """For a run's receipt, from what `describe_runs` gave: the agents whose part the answer lacks."""
+        return []
+
+    def caveats(self, described: Mapping[str, Any]) -> list[str]:
+        """Likewise: a sentence for each thing that a reader of the answer should know."""
+        return []
 
     def advance(self, run: Run) -> None:
         """Reads the run's rows and creates whatever must come next. Idempotent, with no I/O."""

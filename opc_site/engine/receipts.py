@@ -1,0 +1,95 @@
+"""What the runtime itself knows of a run. Nothing that a model says goes into it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Literal
+
+from django.db.models import Count
+from django.utils import timezone
+
+from opc_site.engine.models import ActionStatus, CallOutcome, Run
+from opc_site.engine.modes import mode_of
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    path: str
+    change: Literal["added", "modified", "deleted"]
+    size: int
+    # Its content hashes before the run's first write and after its last, for `Workspace.diff`.
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class UnknownAction:
+    id: str
+    agent: str
+    tool: str
+
+
+@dataclass(frozen=True)
+class Receipt:
+    files: tuple[ChangedFile, ...]
+    # How many actions have each status. A status that none has is left out.
+    actions: Mapping[str, int]
+    unknown_actions: tuple[UnknownAction, ...]
+    # The slugs of the agents whose part the answer lacks.
+    missing: tuple[str, ...]
+    # The mode's sentences on what else a reader should know, the missing agents included.
+    caveats: tuple[str, ...]
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int
+    # Some call's usage was not reported, so the tokens and the cost are not exact.
+    estimated: bool
+    # None if any call had no known price.
+    cost_usd: Decimal | None
+    # From the message to the run's end, or to now. Waiting for people counts.
+    seconds: float
+
+
+def receipt_of(run: Run, described: Mapping[str, Any] | None = None) -> Receipt:
+    """`described` is what the mode's `describe_runs` gives for this run, if the caller has that already."""
+    mode = mode_of(run)
+    if described is None:
+        described = mode.describe_runs([run])[run.id]
+    actions = dict(run.actions.values_list("status").annotate(Count("id")))
+    calls = list(run.calls.values_list("estimated", "outcome").annotate(Count("id")))
+    return Receipt(
+        # Only actions write a run's files.
+        files=_changed_files(run) if actions else (),
+        actions=actions,
+        unknown_actions=_unknown_actions(run) if ActionStatus.UNKNOWN in actions else (),
+        missing=tuple(mode.missing(described)),
+        caveats=tuple(mode.caveats(described)),
+        calls=sum(count for _estimated, _outcome, count in calls),
+        input_tokens=run.input_tokens,
+        output_tokens=run.output_tokens,
+        cached_tokens=run.cached_tokens,
+        estimated=any(estimated or outcome == CallOutcome.LOST for estimated, outcome, _count in calls),
+        cost_usd=run.cost_usd,
+        seconds=round(((run.finished_at or timezone.now()) - run.created_at).total_seconds(), 3),
+    )
+
+
+def _changed_files(run: Run) -> tuple[ChangedFile, ...]:
+    """The net change: a file that ends as it began is left out."""
+    first: dict[str, str] = {}
+    last: dict[str, tuple[str, int]] = {}
+    versions = run.file_versions.order_by("id").values_list("path", "before", "after", "size")
+    for path, before, after, size in versions:
+        first.setdefault(path, before)
+        last[path] = after, size
+    return tuple(
+        ChangedFile(path, "deleted" if not after else "modified" if before else "added", size, before, after)
+        for path, (after, size) in sorted(last.items())
+        if (before := first[path]) != after
+    )
+
+
+def _unknown_actions(run: Run) -> tuple[UnknownAction, ...]:
+    unknown = run.actions.filter(status=ActionStatus.UNKNOWN).order_by("seq")
+    return tuple(UnknownAction(*row) for row in unknown.values_list("id", "agent__slug", "tool"))
