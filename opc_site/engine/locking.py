@@ -21,15 +21,16 @@ def batched(batch: Batch | None = None) -> Iterator[Batch]:
         yield outer
         return
     batch = batch or Batch()
-    token = current.set(batch)
-    try:
-        with transaction.atomic(), connection.execute_wrapper(batch.writes.before_query):
+    # The batch ends before the commit, so that what runs on commit starts a batch of its own.
+    with transaction.atomic(), connection.execute_wrapper(batch.writes.before_query):
+        token = current.set(batch)
+        try:
             yield batch
             advance_all(batch)
             batch.writes.flush()
             batch.announce()
-    finally:
-        current.reset(token)
+        finally:
+            current.reset(token)
 
 
 def advance_all(batch: Batch) -> None:
