@@ -38,6 +38,10 @@ def admit(turn: Turn, action: Action, tool: Tool | None) -> bool:
         )
         _ask(turn, action, kind="unknown_action", reason="interrupted", prompt=prompt)
         return False
+    if action.status == ActionStatus.AWAITING_APPROVAL:
+        # Once a person has been asked, only their answer moves it. It is then judged afresh.
+        _ask_approval(turn, action)
+        return False
     if tool is None:
         close_action(action, ActionStatus.REFUSED, f"The tool {action.tool} is not available.")
         return False
@@ -53,14 +57,7 @@ def admit(turn: Turn, action: Action, tool: Tool | None) -> bool:
         return False
     if (decided == Ruling.ASK or action.must_ask) and not action.approved and not _allowed(turn, action):
         change(action, status=ActionStatus.AWAITING_APPROVAL)
-        reason = "proposal" if action.must_ask else "high_risk" if tool.risk == Risk.R3 else "write"
-        _ask(
-            turn,
-            action,
-            kind="approval",
-            reason=reason,
-            prompt=f"{action.agent.name} wants to run {action.tool}.",
-        )
+        _ask_approval(turn, action)
         return False
     change(action, status=ActionStatus.RUNNING)
     return True
@@ -72,6 +69,12 @@ def _allowed(turn: Turn, action: Action) -> bool:
         not action.must_ask
         and Allowance.objects.filter(session_id=turn.run.session_id, tool=action.tool).exists()
     )
+
+
+def _ask_approval(turn: Turn, action: Action) -> None:
+    reason = "proposal" if action.must_ask else "high_risk" if action.risk == Risk.R3 else "write"
+    prompt = f"{action.agent.name} wants to run {action.tool}."
+    _ask(turn, action, kind="approval", reason=reason, prompt=prompt)
 
 
 def _ask(turn: Turn, action: Action, *, kind: str, reason: str, prompt: str) -> None:
