@@ -4,7 +4,7 @@ from opc_site.engine.batch import current
 from opc_site.engine.models import Action, ActionStatus, FileVersion, Turn
 from opc_site.engine.rows import add, change, fetch
 from opc_site.text import storable
-from opc_site.tools.tool import Outcome
+from opc_site.tools.tool import Effect, Outcome
 
 
 def close_action(action: Action, status: ActionStatus, result: str) -> None:
@@ -52,10 +52,11 @@ def interrupt_actions(turn: Turn) -> None:
 
 
 def abandon_actions(turn: Turn) -> None:
-    """Closes what a turn that will not go on has left. What is unknown stays unknown."""
-    interrupt_actions(turn)
+    """Closes what a turn that will not go on has left. A write that had begun is unknown."""
     for action in unfinished_actions(turn):
-        if action.status != ActionStatus.UNKNOWN:
+        if action.status == ActionStatus.RUNNING and action.effect != Effect.READ:
+            change(action, status=ActionStatus.UNKNOWN, approved=False)
+        elif action.status != ActionStatus.UNKNOWN:
             close_action(action, ActionStatus.REFUSED, "Its turn ended before it could run.")
 
 
