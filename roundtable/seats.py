@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from opc_site.engine.kinds import Reach, TurnKind
 from opc_site.engine.models import Action, Turn
 from opc_site.engine.rows import change, create
+from opc_site.tools.registry import load_tools
 from roundtable.briefing import prompts, question
 from roundtable.calls import Findings, Opinion
 from roundtable.models import Contribution, CrossReview, Format, SchemaStatus
@@ -111,5 +112,7 @@ class ProposalsTurn(TurnKind):
     asks_model = False
 
     def tool_names(self, turn: Turn) -> Sequence[str]:
-        """The agent's own grants come too, since one may widen another, as network access does the shell."""
-        return [*turn.agent.tools, *turn.actions.values_list("tool", flat=True)]
+        """One grant may widen another, as network access does the shell. Only the agent's own can do that."""
+        proposed = list(turn.actions.values_list("tool", flat=True))
+        tools = load_tools(turn.run.team_id, proposed).known
+        return [*turn.agent.tools, *(name for name in proposed if name in tools)]
