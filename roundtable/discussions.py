@@ -14,6 +14,8 @@ from roundtable.dispatch import CLARIFICATION, assign_seats, unclear
 from roundtable.models import Assignment, Discussion, Dispatching, Format, Phase, Roundtable, SeatStatus
 from roundtable.table import Table, table_of
 
+IN_ORDER = (Format.CHAIN, Format.GROUP_CHAT)
+
 
 def open_discussion(run: Run, settings: Roundtable, *, question: str = "") -> Table:
     table = table_of(
@@ -47,10 +49,11 @@ def retry_discussion(table: Table) -> None:
     if discussion.phase != Phase.SPEAKING:
         _again(discussion)
         return
-    for seat in table.absent:
+    for place, seat in enumerate(table.absent):
         change(seat, status=SeatStatus.RUNNING, error="")
-        if not _again(seat):
-            change(seat, round=0)
+        # Where seats speak in order, the later ones start afresh, so as to hear those before them.
+        if (place and discussion.mode in IN_ORDER) or not _again(seat):
+            change(seat, round=0, turn=None)
 
 
 def abandon_discussion(table: Table) -> None:
@@ -99,7 +102,7 @@ def _speak(table: Table) -> None:
             present = []
 
     due = [seat for seat in present if seat.round < discussion.round]
-    if discussion.mode in (Format.CHAIN, Format.GROUP_CHAT):
+    if discussion.mode in IN_ORDER:
         due = [] if busy else due[:1]
     for seat in due:
         change(
