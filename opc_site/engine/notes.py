@@ -1,8 +1,8 @@
-"""Text sent during a live run. It reaches each turn that starts later, or else the next run."""
+"""Text sent during a live run. Each thread hears it before its next model call, or else the next run does."""
 
-from django.db.models import Max
+from django.db.models import Max, Q
 
-from opc_site.engine.models import Note, Run, Turn
+from opc_site.engine.models import Note, Run, Turn, TurnStatus
 from opc_site.engine.rows import change, create, fetch
 from opc_site.teams.models import User
 
@@ -15,7 +15,7 @@ def add_note(run: Run, *, text: str, by: User | None) -> Note:
 def hear_notes(turn: Turn) -> list[Note]:
     """The run's notes that the turn's thread has not been given yet."""
     run = turn.run
-    if not run.notes_sent:
+    if turn.notes_heard == run.notes_sent:
         return []
     heard = run.turns.filter(thread_id=turn.thread_id).aggregate(most=Max("notes_heard"))["most"]
     change(turn, notes_heard=run.notes_sent)
@@ -24,6 +24,19 @@ def hear_notes(turn: Turn) -> list[Note]:
 
 def take_unread(run: Run) -> list[Note]:
     return _read(fetch(run, run.notes.filter(read=False).order_by("seq"))) if run.notes_sent else []
+
+
+def take_unused(run: Run) -> list[Note]:
+    """The notes that are unread, or that were heard only by turns that never completed."""
+    if not run.notes_sent:
+        return []
+    heard = run.turns.aggregate(
+        at_all=Max("notes_heard", default=0),
+        to_an_end=Max("notes_heard", filter=Q(status=TurnStatus.COMPLETED), default=0),
+    )
+    wasted = range(heard["to_an_end"], heard["at_all"])
+    notes = fetch(run, run.notes.order_by("seq"))
+    return _read([note for place, note in enumerate(notes) if place in wasted or not note.read])
 
 
 def _read(notes: list[Note]) -> list[Note]:

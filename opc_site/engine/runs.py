@@ -5,7 +5,7 @@ from opc_site.engine.checkpoints import pending, withdraw
 from opc_site.engine.endings import cancel_turn
 from opc_site.engine.models import Run, RunStatus, Session
 from opc_site.engine.modes import mode_of
-from opc_site.engine.notes import add_note, take_unread
+from opc_site.engine.notes import add_note, take_unread, take_unused
 from opc_site.engine.rows import add, advance_later, change, emit
 from opc_site.engine.turns import apply_holds, open_turns
 from opc_site.teams.models import User
@@ -34,7 +34,7 @@ def start_run(session: Session, *, goal: str, by: User | None, after: Run | None
     batch.runs[run.id] = run
     emit(run, "run.created", run.values(run.public))
     if after and after.status == RunStatus.FAILED:
-        for note in take_unread(after):
+        for note in take_unused(after):
             add_note(run, text=note.text, by=note.author)
     advance_later(run)
     return run

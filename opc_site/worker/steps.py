@@ -39,11 +39,16 @@ def begin(turn: Turn, tools: Tools, *, system: str) -> Action | None:
         if kind.asks_model:
             if (wanted := prompts("system", agent=turn.agent)) != system:
                 append(turn, role="system", text=wanted)
-            prompt = kind.prompt(turn)
-            if notes := hear_notes(turn) if kind.hears_notes else []:
-                prompt = prompts("notes", prompt=prompt, notes=notes)
-            append(turn, role="user", text=prompt)
+            tell(turn, kind.prompt(turn))
     return _proceed(turn, tools)
+
+
+def tell(turn: Turn, prompt: str = "") -> None:
+    """Gives the thread the prompt, and whatever people have sent that it has not heard."""
+    if notes := hear_notes(turn) if kind_of(turn).hears_notes else []:
+        prompt = prompts("notes", prompt=prompt, notes=notes)
+    if prompt:
+        append(turn, role="user", text=prompt)
 
 
 def record_reply(turn: Turn, tools: Tools, *, reply: Reply, seconds: float) -> Action | None:

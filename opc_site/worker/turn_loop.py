@@ -260,6 +260,8 @@ class TurnLoop:
             raise LeaseLost
         change(turn, steps=turn.steps + 1, seconds=self.seconds)
         action = write(turn)
+        if turn.status == TurnStatus.RUNNING and not (action or turn.interrupted):
+            steps.tell(turn)
         appended, added = take_appended(turn), History()
         for message in appended:
             added.add(message)
