@@ -34,6 +34,10 @@ class Job:
     # An action that a dead worker left, whose changes to the workspace are not on record.
     unrecorded_action: str | None
 
+    def is_outdated(self, turn: Turn) -> bool:
+        """Whether people have changed what the turn may do."""
+        return (self.grants, self.policy) != (frozenset(turn.agent.tools), turn.run.session.write_policy)
+
 
 def prepare(leases: list[Lease]) -> list[tuple[Lease, Job | Exception]]:
     """A fault in one turn's set-up goes to that turn, so that it cannot undo the batch that claims it."""

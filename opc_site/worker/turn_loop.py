@@ -259,6 +259,9 @@ class TurnLoop:
         if turn.steps != self.steps:
             raise LeaseLost
         change(turn, steps=turn.steps + 1, seconds=self.seconds)
+        if turn.status == TurnStatus.RUNNING and (leaving or self.job.is_outdated(turn)):
+            # What has happened is recorded, and whoever claims the turn next starts what follows.
+            change(turn, interrupted=True)
         action = write(turn)
         if turn.status == TurnStatus.RUNNING and not (action or turn.interrupted):
             steps.tell(turn)
@@ -269,7 +272,7 @@ class TurnLoop:
         after: Order | Granted | Blocked | None = None
         if action:
             after = Order(action.id, action.tool, action.arguments)
-        elif leaving or turn.interrupted:
+        elif turn.interrupted:
             let_go(turn)
         elif turn.status == TurnStatus.RUNNING and self.model and self.has_slot:
             after = reserve(turn, model=self.model, input_tokens=self._capped(self.input_tokens + tokens))
