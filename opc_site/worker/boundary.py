@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from functools import partial
 
-from opc_site.worker.leases import Lease, LeaseLost, attempt_failed, break_off
+from opc_site.worker.leases import Lease, LeaseLost, attempt_failed, break_off, write_off
 from opc_site.worker.store import Store
 from opc_site.worker.turn_loop import TurnLoop
 
@@ -20,10 +20,7 @@ async def carry_out(store: Store, lease: Lease, loop: TurnLoop | Exception) -> N
         pass
     except Exception as error:
         log.exception("Turn %s failed", lease.turn_id)
-        cause = _cause(error)
-        await commit_or_fail_run(
-            store, lease.run_id, lambda: attempt_failed(lease.current_turn(), error=cause)
-        )
+        await commit_or_fail_run(store, lease.run_id, partial(_count_fault, lease, _cause(error)))
 
 
 async def commit_or_fail_run(store: Store, run_id: str, write: Callable[[], None]) -> None:
@@ -34,6 +31,12 @@ async def commit_or_fail_run(store: Store, run_id: str, write: Callable[[], None
     except Exception as error:
         log.exception("Run %s cannot go on", run_id)
         await store.write([run_id], partial(break_off, run_id, error=_cause(error)))
+
+
+def _count_fault(lease: Lease, cause: str) -> None:
+    turn = lease.current_turn()
+    write_off(turn)
+    attempt_failed(turn, error=cause)
 
 
 def _cause(error: Exception) -> str:

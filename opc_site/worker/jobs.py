@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from django.db import OperationalError
+
 from opc_site.engine.kinds import Reach, kind_of
 from opc_site.engine.models import ActionStatus, Turn
 from opc_site.engine.threads import History, load_histories
@@ -47,6 +49,9 @@ def prepare(leases: list[Lease]) -> list[tuple[Lease, Job | Exception]]:
     for lease in leases:
         try:
             jobs.append((lease, _job(lease.turn, histories[lease.turn.thread_id], catalogs)))
+        except OperationalError:
+            # It has broken the transaction, which the store tries again.
+            raise
         except Exception as error:
             jobs.append((lease, error))
     return jobs

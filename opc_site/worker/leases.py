@@ -117,8 +117,8 @@ def take_back(seen: Running, *, holder_died: bool) -> None:
     if (turn.status, turn.fence) != (TurnStatus.RUNNING, seen.fence):
         return
     change(turn, fence=turn.fence + 1, lost_leases=turn.lost_leases + holder_died)
-    if holder_died and turn.provider:
-        settle(turn, Usage(estimated=True), outcome=CallOutcome.LOST)
+    if holder_died:
+        write_off(turn)
     if turn.lost_leases < MAX_LOST_LEASES:
         let_go(turn)
     else:
@@ -165,9 +165,14 @@ def break_off(run_id: str, *, error: str) -> None:
         fail_run(run, error=error)
     for turn in open_turns(run, status=TurnStatus.RUNNING):
         change(turn, fence=turn.fence + 1)
-        if turn.provider:
-            settle(turn, Usage(estimated=True), outcome=CallOutcome.LOST)
+        write_off(turn)
         let_go(turn)
+
+
+def write_off(turn: Turn) -> None:
+    """Records the call in flight, if any, as lost. It may have been paid for, so its worst case is spent."""
+    if turn.provider:
+        settle(turn, Usage(estimated=True), outcome=CallOutcome.LOST)
 
 
 def _tidy(turn: Turn) -> None:

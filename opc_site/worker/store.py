@@ -52,6 +52,8 @@ class Store:
         self.loop = asyncio.get_running_loop()
         self.queue: SimpleQueue[Errand | None] = SimpleQueue()
         self.known: dict[str, Run] = {}
+        # Whether `connected` has succeeded on this connection.
+        self.announced = False
         self.thread = threading.Thread(target=self._serve, name="opc-store", daemon=True)
         self.thread.start()
 
@@ -133,8 +135,11 @@ class Store:
         while True:
             try:
                 if connection.connection is None:
+                    self.announced = False
+                if not self.announced:
                     connection.ensure_connection()
                     self.connected()
+                    self.announced = True
                 return function()
             except Error as error:
                 if not _is_passing(error):
