@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from axes.models import AccessFailureLog, AccessLog
 from django import forms
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
@@ -17,7 +18,7 @@ from opc_site.teams.models import Member, Role, Team, Token, User
 
 admin.site.site_header = admin.site.site_title = _("OPC admin")
 admin.site.index_title = _("All teams")
-admin.site.unregister(Group)
+admin.site.unregister([Group, AccessFailureLog, AccessLog])
 
 
 class KeepsOwners(admin.ModelAdmin[Any]):

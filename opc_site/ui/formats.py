@@ -44,11 +44,11 @@ def ago(moment: datetime | None) -> str:
     """A <time> element. The browser keeps it current, and gives the full time in its own zone."""
     if not moment:
         return ""
-    now = timezone.now()
+    now, just_now = timezone.now(), _("just now")
     if abs(now - moment) < timedelta(minutes=1):
-        text = _("now")
+        text = just_now
     elif moment < now:
         text = _("%(time)s ago") % {"time": timesince(moment, now, depth=1)}
     else:
         text = _("in %(time)s") % {"time": timeuntil(moment, now, depth=1)}
-    return format_html('<time datetime="{}" data-relative>{}</time>', moment.isoformat(), text)
+    return format_html('<time datetime="{}" data-relative="{}">{}</time>', moment.isoformat(), just_now, text)

@@ -15,6 +15,7 @@ from markdown_it.token import Token
 from opc_site.text import storable
 
 LONGEST = 200_000
+DEEPEST = 40
 TAGS = "a blockquote br code em h3 h4 h5 h6 hr li ol p pre s strong table tbody td th thead tr ul"
 LINKABLE = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
 
@@ -37,6 +38,10 @@ class Allowance:
 
 
 def meter(state: Any, *position: Any) -> bool:
+    """A parser rule that matches nothing, and is tried at every step."""
+    # Just past this depth the parser would drop the text.
+    if state.level > DEEPEST:
+        raise TooCostly
     state.env["allowance"].spend()
     return False
 
@@ -48,7 +53,9 @@ class Renderer(RendererHTML):
     def image(self, tokens: Any, idx: int, options: Any, env: Any) -> str:
         """A link, so that nothing is fetched until a person asks for it."""
         image = tokens[idx]
-        return f"{self.anchor(image.attrs['src'], env)}{escape(image.content or image.attrs['src'])}</a>"
+        anchor, label = self.anchor(image.attrs["src"], env), escape(image.content or image.attrs["src"])
+        already_linked = idx > 0 and tokens[idx - 1].type == "link_open"
+        return label if already_linked else f"{anchor}{label}</a>"
 
     def anchor(self, address: Any, env: Any) -> str:
         # One long reference, used many times, would multiply the output.
@@ -70,9 +77,13 @@ class Renderer(RendererHTML):
     th_open = td_open
 
 
-parser = MarkdownIt("js-default", {"breaks": True, "maxNesting": 40}, renderer_cls=Renderer)
+parser = MarkdownIt(
+    "js-default", {"breaks": True, "linkify": True, "maxNesting": DEEPEST + 5}, renderer_cls=Renderer
+)
 parser.block.ruler.before("table", "meter", meter, {"alt": ["paragraph", "reference", "blockquote", "list"]})
 parser.inline.ruler.before("text", "meter", meter)
+# The inline rule links http:// addresses. This one also guesses, and would take README.md for a site.
+parser.core.ruler.disable("linkify")
 
 cleaner = nh3.Cleaner(
     tags=set(TAGS.split()),

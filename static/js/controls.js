@@ -72,13 +72,29 @@ on("submit", "form[method=post]", (form, event) => {
   setTimeout(() => (form.ariaBusy = null), 3000);
 });
 
-document.addEventListener("htmx:error", (event) => {
-  if (event.detail.error?.name === "AbortError") return;
-  const toast = document.getElementById("unreachable").content.cloneNode(true);
+function showFailure(text) {
+  const toast = document.getElementById("failure").content.cloneNode(true);
+  if (text) toast.querySelector("span").textContent = text;
   document.getElementById("toasts").replaceChildren(toast);
+}
+
+document.addEventListener("htmx:error", ({ detail }) => {
+  if (detail.error?.name !== "AbortError") showFailure();
+});
+
+// A whole error page, ours or a proxy's, must not be swapped into a part of this one.
+document.addEventListener("htmx:after:request", (event) => {
+  const { response, text } = event.detail.ctx;
+  if (response.status < 400 || (response.status < 500 && !/^\s*<!doctype/i.test(text))) return;
+  event.preventDefault();
+  showFailure(new DOMParser().parseFromString(text, "text/html").querySelector(".refusal p")?.textContent);
 });
 
 document.querySelector("[aria-invalid=true]")?.focus();
-document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+
+for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
+  tab.parentElement.scrollLeft = tab.getBoundingClientRect().right - innerWidth * 0.75;
+}
+
 // Reloading the answer to a form would send it again, and make a second secret.
 if (document.querySelector(".secret")) history.replaceState(history.state, "");

@@ -6,6 +6,7 @@ from django.contrib.auth import login
 from django.contrib.auth.views import LoginView
 from django.forms import Form
 from django.http import Http404, HttpRequest, HttpResponse
+from django.middleware.csrf import rotate_token
 from django.shortcuts import redirect, render
 from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext as _
@@ -68,4 +69,6 @@ def switch_team(request: TeamRequest) -> HttpResponse:
     if chosen not in [member.team_id for member in request.memberships]:
         raise Http404
     request.session[CHOSEN_TEAM] = chosen
+    # A form left open in another tab must not be saved into this team.
+    rotate_token(request)
     return redirect("/")
