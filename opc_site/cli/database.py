@@ -52,22 +52,27 @@ def require_shared_key() -> None:
         )
         if cursor.fetchone():
             raise CommandError(
-                "Another OPC process uses this database with a different secret key, so the two could not read "
-                "each other's sign-ins and stored secrets. Set OPC_SECRET_KEY to the same value everywhere. "
-                "Where it was unset, the key is in the file secret.key in OPC_HOME."
+                "Another OPC process uses this database with a different secret key, so the two could not "
+                "read each other's sign-ins and stored secrets. Set OPC_SECRET_KEY to the same value "
+                "everywhere. Where it was unset, the key is in the file secret.key in OPC_HOME."
             )
 
 
 def describe_database() -> str:
-    database = connection.settings_dict
-    if not on_postgresql():
-        return f"SQLite at {database['NAME']}"
-    return f"PostgreSQL database {database['NAME']} at {database['HOST'] or 'localhost'}:{database['PORT'] or 5432}"
+    name, host, port = (connection.settings_dict[key] for key in ("NAME", "HOST", "PORT"))
+    if on_postgresql():
+        return f"PostgreSQL ({name} at {host or 'localhost'}:{port or 5432})"
+    return f"SQLite ({name})"
 
 
 def explain(error: DatabaseError) -> str:
     cause = str(error).strip().partition("\n")[0].rstrip(".")
-    if on_postgresql():
+    if "unsupported startup parameter" in cause:
+        remedy = (
+            "That is PgBouncer, whose transaction mode breaks LISTEN and advisory locks, which OPC needs. "
+            "Point DATABASE_URL at the server itself."
+        )
+    elif on_postgresql():
         remedy = (
             "Check that the server is running, that the database exists and its user may create tables, "
             "and that DATABASE_URL is right. Or unset DATABASE_URL to use SQLite."
@@ -77,4 +82,4 @@ def explain(error: DatabaseError) -> str:
             "Check that the file is writable and the disk is not full. If the file is damaged, restore it "
             "from a backup, or set OPC_HOME to another folder."
         )
-    return f"OPC cannot use {'the ' * on_postgresql()}{describe_database()}: {cause}. {remedy}"
+    return f"OPC cannot use {describe_database()}: {cause}. {remedy}"

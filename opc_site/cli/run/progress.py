@@ -1,0 +1,61 @@
+"""Tells a run's events on stderr, one line each."""
+
+import sys
+import time
+from collections import defaultdict
+from typing import Any
+
+from opc_site.cli.terminal import tell
+from opc_site.engine.models import Event, Run
+
+LINE_CHARACTERS = 300
+WAIT_LINE_SECONDS = 5
+
+# By event type. The fields are those of the event's row, as the events so far have left it.
+LINES = {
+    "discussion.speaking": "The experts are answering.",
+    "discussion.reviewing": "The experts are reviewing each other.",
+    "discussion.answering": "Writing the answer.",
+    "seat.created": "  {agent} is chosen. {goal}",
+    "seat.completed": "  {agent} has answered.",
+    "seat.failed": "  {agent} failed. {error}",
+    "seat.timed_out": "  {agent} ran out of time.",
+    "seat.missing": "  {agent} gave no answer.",
+    "action.running": "  {agent} runs {tool}.",
+    "action.failed": "  {agent}'s {tool} failed.",
+    "action.refused": "  {agent}'s {tool} was refused.",
+    "note.created": "A person adds: {text}",
+}
+
+
+class Progress:
+    def __init__(self, run: Run) -> None:
+        self.run, self.seq = run, 0
+        self.rows: dict[str, dict[str, Any]] = defaultdict(lambda: defaultdict(str))
+        self.last_wait, self.next_wait_at = "", 0.0
+
+    def catch_up(self) -> None:
+        for event in self.run.events.filter(seq__gt=self.seq).order_by("seq"):
+            self.seq = event.seq
+            row = self.rows[event.data.get("id", "")]
+            row.update(event.data)
+            if line := _line(event, row).format_map(row).rstrip().replace("\n", " "):
+                tell(line if len(line) <= LINE_CHARACTERS else f"{line[:LINE_CHARACTERS]}…")
+
+    def waiting(self, reason: str) -> None:
+        """Says now and then why nothing moves. On a terminal the embedded model draws its own bar."""
+        if not sys.stderr.isatty() and reason != self.last_wait and time.monotonic() >= self.next_wait_at:
+            self.last_wait, self.next_wait_at = reason, time.monotonic() + WAIT_LINE_SECONDS
+            tell(reason)
+
+
+def _line(event: Event, row: dict[str, Any]) -> str:
+    if event.type == "turn.created" and row["kind"] == "dispatch":
+        return "{agent} is choosing experts."
+    if event.type == "turn.ready" and event.data.get("on_fallback"):
+        return "  {agent} turns to its fallback model. {error}"
+    if event.type == "turn.ready" and event.data.get("error"):
+        return "  {agent} will try again. {error}"
+    if event.type.startswith("discussion.") and event.data.get("reason"):
+        return f"{{reason}} {LINES.get(event.type, '')}"
+    return LINES.get(event.type, "")
