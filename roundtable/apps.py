@@ -1,3 +1,5 @@
+from django.utils.translation import gettext_lazy as _
+
 from opc_site.apps import OpcApp
 
 
@@ -11,6 +13,7 @@ class RoundtableConfig(OpcApp):
         from opc_site.engine.kinds import register_kinds
         from opc_site.engine.modes import register_mode
         from opc_site.teams.signals import team_created
+        from opc_site.ui.navigation import add_nav_item
         from roundtable.dispatch import Clarification, DispatchTurn
         from roundtable.mode import RoundtableMode
         from roundtable.presets import install_roundtables, unseat
@@ -24,3 +27,4 @@ class RoundtableConfig(OpcApp):
         register_checkpoints(Clarification())
         team_created.connect(install_roundtables)
         agent_deleting.connect(unseat)
+        add_nav_item(label=_("Roundtables"), url_name="roundtables", icon="users-round", order=45)

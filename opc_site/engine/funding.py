@@ -14,6 +14,7 @@ from opc_site.engine.calls import Part
 from opc_site.engine.checkpoints import CheckpointKind, Response, pending, withdraw
 from opc_site.engine.locking import batched, locked
 from opc_site.engine.models import Budget, Checkpoint, Run, TeamBudget, TurnStatus
+from opc_site.engine.models.budgets import ZERO, this_month
 from opc_site.engine.modes import Dollars, Tokens, parse
 from opc_site.engine.rows import assign, change
 from opc_site.engine.turns import open_turns, wake
@@ -63,8 +64,11 @@ def set_team_budget(*, team: Team, budget_tokens: int | None, budget_usd: Decima
 
 
 def month_so_far(team: Team) -> TeamBudget:
-    with batched():
-        return team_budget(team.id)
+    """A copy to show, read without a lock. Stored figures stay last month's until this month's first call."""
+    budget = TeamBudget.objects.get(team=team)
+    if budget.month < (month := this_month()):
+        budget.month, budget.spent_tokens, budget.spent_usd = month, 0, ZERO
+    return budget
 
 
 def open_team_budget(*, team: Team, **_signal: Any) -> None:
