@@ -5,10 +5,13 @@ from django.utils.translation import gettext_lazy as _
 from opc_site.engine.kinds import TurnKind
 from opc_site.engine.models import Turn
 from opc_site.engine.rows import change
+from opc_site.text import clip
 from roundtable.briefing import prompts, question
 from roundtable.models import Phase
 from roundtable.proposals import ledger
 from roundtable.table import Table, table_by_id
+
+REMINDER_BYTES = 600
 
 
 class AnswerTurn(TurnKind):
@@ -19,7 +22,7 @@ class AnswerTurn(TurnKind):
 
     def prompt(self, turn: Turn) -> str:
         table = table_by_id(turn.run, turn.subject)
-        return prompts("answer", question=_unheard_question(table, turn))
+        return prompts("answer", question=_unheard_question(table, turn), reminder=_reminder(table))
 
     def accept_text(self, turn: Turn, text: str, problem: str) -> None:
         change(table_by_id(turn.run, turn.subject).discussion, phase=Phase.DONE, answer=text)
@@ -34,11 +37,17 @@ class SynthesisTurn(AnswerTurn):
         return prompts(
             "synthesis",
             question=_unheard_question(table, turn),
+            reminder=_reminder(table),
             contributions=table.contributions,
             reviews=[review for review in table.reviews if review.disagreements or review.text],
             absent=table.absent,
             ledger=ledger(table),
         )
+
+
+def _reminder(table: Table) -> str:
+    """A small model answers whatever it read last, so the question comes again at the end."""
+    return clip(table.discussion.subject_matter, REMINDER_BYTES)
 
 
 def _unheard_question(table: Table, turn: Turn) -> str:

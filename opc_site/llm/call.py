@@ -51,10 +51,9 @@ async def _attempt(model: Model, request: Request, draft: Draft) -> Reply:
     reader = wire.Reader(model, request, draft)
     await _exchange(model, request, wire.PATH, body, reader)
     message, usage = reader.message(), reader.usage
-    if constraint and not reader.cut_off:
-        message = constraint.outcome(message)
     usage = replace(usage, cost_usd=model.cost(usage)) if usage else model.estimate(request, draft)
-    return Reply(message, usage, reader.cut_off)
+    reply = Reply(message, usage, reader.cut_off)
+    return constraint.outcome(reply) if constraint else reply
 
 
 async def _exchange(model: Model, request: Request, path: str, body: dict[str, Any], reader: Reader) -> None:

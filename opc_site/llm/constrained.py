@@ -9,22 +9,17 @@ from typing import Any
 
 import orjson
 
-from opc_site.llm.messages import Message, Request, ToolCall, ToolSpec
+from opc_site.llm import tiny
+from opc_site.llm.messages import Message, Reply, Request, ToolCall, ToolSpec
 from opc_site.llm.resolved import Model
 from opc_site.llm.results import new_call_id, parse_arguments, result_from_text
-from opc_site.llm.schemas import Schema, enforceable, sketch, tightened
-from opc_site.text import clip
+from opc_site.llm.schemas import Schema, enforceable, sketch
 
 ANSWER = ToolSpec(
     "answer",
     "Give your answer.",
     {"type": "object", "properties": {"answer": {"type": "string"}}, "required": ["answer"]},
 )
-# A tiny model wanders at the usual temperature, and loops at a low one. llama.cpp's DRY ends long repeats.
-TINY_SAMPLING = {"temperature": 0.2, "dry_multiplier": 0.8, "dry_allowed_length": 12}
-# Given only a persona, a tiny model often says that it cannot know.
-TINY_PLAIN = "Give the answer first."
-REMINDER_BYTES = 600
 
 
 @dataclass(frozen=True)
@@ -39,13 +34,18 @@ class Constraint:
 
     def fields(self) -> dict[str, Any]:
         """What to add to the request's body."""
-        fields: dict[str, Any] = dict(TINY_SAMPLING) if self.tiny else {}
+        fields: dict[str, Any] = dict(tiny.SAMPLING) if self.tiny else {}
         if self.choices:
             schema = {"name": "reply", "schema": self._schema()}
             fields["response_format"] = {"type": "json_schema", "json_schema": schema}
         return fields
 
-    def outcome(self, message: Message) -> Message:
+    def outcome(self, reply: Reply) -> Reply:
+        message = reply.message if reply.cut_off else self._read(reply.message)
+        reply = replace(reply, message=message)
+        return tiny.finished(reply, plain=not self.choices) if self.tiny else reply
+
+    def _read(self, message: Message) -> Message:
         value = parse_arguments(message.text) if self.choices and message.text else None
         if value is None:
             return message
@@ -58,9 +58,7 @@ class Constraint:
         return Message("assistant", calls=(call,) if call else ())
 
     def _schema(self) -> Schema:
-        shapes = [enforceable(choice.parameters) for choice in self.choices]
-        if self.tiny:
-            shapes = [tightened(shape) for shape in shapes]
+        shapes = [_schema_of(choice) for choice in self.choices]
         if not self.named:
             return shapes[0]
         options = [
@@ -76,40 +74,38 @@ class Constraint:
 
 
 def constrain(model: Model, request: Request) -> Constraint:
-    tools = () if model.tiny and not request.results else request.tools
-    endings = list(request.results) or ([ANSWER] if tools else [])
-    choices = [*tools, *endings]
-    named = len(choices) > 1
-    instructions = _instructions(choices) or (TINY_PLAIN if model.tiny else "")
-    system = "\n\n".join(filter(None, [request.system, instructions]))
-    messages = list(request.messages)
-    if model.tiny and messages and messages[-1].role == "tool":
-        # It answers whatever it read last.
-        prompts = [message.text for message in messages if message.role == "user"]
-        messages += [Message("user", clip(prompt, REMINDER_BYTES)) for prompt in prompts[-1:]]
-    plain = replace(request, system=system, messages=_as_chat(messages, choices), tools=(), results=())
+    if model.tiny:
+        request = tiny.simplified(request)
+    endings = list(request.results) or ([ANSWER] if request.tools else [])
+    choices = [*request.tools, *endings]
+    system = "\n\n".join(filter(None, [request.system, _instructions(choices)]))
+    plain = replace(
+        request, system=system, messages=_as_chat(request.messages, choices), tools=(), results=()
+    )
     # Only the schema narrows, so that the prompt's prefix stays the same.
-    return Constraint(plain, endings if _going_in_circles(model, request) else choices, named, model.tiny)
+    return Constraint(plain, endings if _going_in_circles(request) else choices, len(choices) > 1, model.tiny)
+
+
+def _schema_of(choice: ToolSpec) -> Schema:
+    shapes = [enforceable(shape) for shape in choice.shapes or [choice.parameters]]
+    return {"anyOf": shapes} if len(shapes) > 1 else shapes[0]
 
 
 def _instructions(choices: Sequence[ToolSpec]) -> str:
     """The server enforces the schema without showing it to the model."""
     if len(choices) <= 1:
-        return "".join(f"{c.description} Reply with JSON: {sketch(c.parameters)}" for c in choices)
-    lines = [f"- {choice.name} {sketch(choice.parameters)}: {choice.description}" for choice in choices]
+        return "".join(f"{c.description} Reply with JSON: {sketch(_schema_of(c))}" for c in choices)
+    lines = [f"- {choice.name} {sketch(_schema_of(choice))}: {choice.description}" for choice in choices]
     return "\n".join(['Reply with one call, as JSON: {"name": ..., "arguments": ...}. The calls:', *lines])
 
 
-def _going_in_circles(model: Model, request: Request) -> bool:
+def _going_in_circles(request: Request) -> bool:
     """Whether the model should now be left with only the calls that end its turn."""
     actions = []
     for message in reversed(request.messages):
         if message.role == "user":
             break
         actions += [(call.name, call.arguments) for call in message.calls]
-    if model.tiny:
-        # It goes on calling the same tool, and each call takes it further from the question.
-        return bool(actions)
     return len(actions) >= 3 and actions[0] == actions[1] == actions[2]
 
 

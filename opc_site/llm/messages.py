@@ -29,6 +29,9 @@ class ToolSpec:
     name: str
     description: str
     parameters: dict[str, Any]
+    # Stricter schemas, of which a reply in schema mode must match one. Tool mode never sends them.
+    shapes: Sequence[dict[str, Any]] = ()
+    tiny_shapes: Sequence[dict[str, Any]] = ()
 
 
 @dataclass(frozen=True)

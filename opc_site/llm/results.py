@@ -44,8 +44,8 @@ def visible_text(draft: Draft) -> str:
     """What to show of a reply that is still being written."""
     text = "".join(draft.text)
     if JSON_START.match(text):
-        return _shown_field(text)
-    return _shown_field("".join(draft.call_arguments)) or text
+        return shown_field(text)
+    return shown_field("".join(draft.call_arguments)) or text
 
 
 def new_call_id() -> str:
@@ -97,7 +97,7 @@ def _match(value: dict[str, Any], results: Sequence[ToolSpec]) -> tuple[str, dic
     return (best.name, value) if best and fitness(best)[1] else None
 
 
-def _shown_field(partial: str) -> str:
+def shown_field(partial: str) -> str:
     if not (found := SHOWN_FIELD.search(partial)):
         return ""
     try:

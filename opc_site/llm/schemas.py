@@ -11,7 +11,6 @@ Schema = dict[str, Any]
 # llama.cpp refuses a grammar that repeats a rule this often.
 LONGEST_BOUND = 2000
 DEEPEST_REFERENCE = 4
-TINY_TEXT, TINY_ITEM_TEXT, TINY_ITEMS = 400, 160, 3
 
 
 def rewrite(schema: Any, change: Callable[[Schema], Schema]) -> Any:
@@ -59,32 +58,6 @@ def enforceable(root: Schema) -> Schema:
         return rewrite(schema, change)
 
     return expand({k: v for k, v in root.items() if k not in ("$defs", "definitions")}, DEEPEST_REFERENCE)
-
-
-def tightened(root: Schema) -> Schema:
-    """Bounds everything, and tightly: a tiny model often writes until it is stopped."""
-
-    def within(characters: int) -> Callable[[Schema], Schema]:
-        def change(part: Schema) -> Schema:
-            if part.get("type") == "string" and not part.keys() & {"enum", "const"}:
-                part["maxLength"] = max(
-                    min(part.get("maxLength", characters), characters), part.get("minLength", 0)
-                )
-            elif part.get("type") == "array":
-                part["maxItems"] = max(
-                    min(part.get("maxItems", TINY_ITEMS), TINY_ITEMS), part.get("minItems", 0)
-                )
-                part["items"] = rewrite(part.get("items") or {"type": "string"}, within(TINY_ITEM_TEXT))
-            elif part.get("type") == "object":
-                part |= {"properties": part.get("properties", {}), "additionalProperties": False}
-                for name in part.get("required", ()):
-                    if "maxLength" in (text := part["properties"].get(name, {})):
-                        text.setdefault("minLength", 1)
-            return part
-
-        return change
-
-    return rewrite(root, within(TINY_TEXT))
 
 
 def sketch(root: Schema) -> str:

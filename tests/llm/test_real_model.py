@@ -6,7 +6,7 @@ import pytest
 
 from opc_site.llm.embedded import embedded_installed, stop_unused
 from opc_site.llm.messages import ModelError, ToolSpec
-from tests.llm.calling import FINDINGS, READ, after, ask, opened
+from tests.llm.calling import FINDINGS, READ, ask, opened
 from tests.support.needs import need
 
 SEAT = {"type": "string", "enum": ["analyst", "skeptic"]}
@@ -33,8 +33,5 @@ def test_tiny_model_answers_in_text_keeps_to_an_enum_and_ends_its_turn(model):
     (chosen,) = ask(model, results=[CHOOSE]).message.calls
     assert json.loads(chosen.arguments)["agent"] in SEAT["enum"]
 
-    reply = ask(model, tools=[READ], results=[FINDINGS])
-    if reply.message.calls[0].name == "read_file":
-        reply = ask(model, tools=[READ], results=[FINDINGS], messages=after(reply, "No such file."))
-    (result,) = reply.message.calls
+    (result,) = ask(model, tools=[READ], results=[FINDINGS]).message.calls
     assert result.name == "submit_findings" and json.loads(result.arguments)["summary"]
