@@ -167,6 +167,7 @@ class Migration(migrations.Migration):
                 ),
                 ("reason", models.CharField(max_length=40)),
                 ("prompt", models.TextField()),
+                ("details", models.JSONField(blank=True, default=dict)),
                 ("decision", models.CharField(blank=True, max_length=20)),
                 ("text", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),

@@ -373,6 +373,7 @@ class Migration(migrations.Migration):
                 ("timeout_seconds", models.FloatField(blank=True, null=True)),
                 ("seconds", models.FloatField(default=0)),
                 ("timed_out", models.BooleanField(default=False)),
+                ("needs_person", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("started_at", models.DateTimeField(blank=True, null=True)),
                 ("finished_at", models.DateTimeField(blank=True, null=True)),
