@@ -2,6 +2,8 @@
 
 import asyncio
 import shutil
+from functools import wraps
+from inspect import getmembers, isclass, isfunction
 from urllib.parse import urlsplit
 
 import pytest
@@ -22,31 +24,45 @@ DESKTOP = {"width": 1440, "height": 900}
 PHONE = {"width": 390, "height": 844}
 
 
-def only_while_waiting(wait):
-    """Playwright leaves its loop marked as running between calls, which the ORM and asyncio.run refuse."""
+def confine(loop, patch):
+    """Playwright leaves its loop marked as running between calls, which the ORM and asyncio.run refuse.
 
-    def waiting(loop, *args):
-        outer = asyncio._get_running_loop()
-        asyncio._set_running_loop(loop)
-        try:
-            return wait(loop, *args)
-        finally:
-            asyncio._set_running_loop(outer)
+    This marks it only for the length of each call.
+    """
+    from playwright._impl import _sync_base
+    from playwright.sync_api import _generated
 
-    return waiting
+    def with_loop(function):
+        @wraps(function)
+        def call(*args, **kwargs):
+            outer = asyncio._get_running_loop()
+            asyncio._set_running_loop(loop)
+            try:
+                return function(*args, **kwargs)
+            finally:
+                asyncio._set_running_loop(outer)
+
+        return call
+
+    for holder, name in [(_sync_base, "wait_for_future"), (_sync_base.EventContextManager, "__enter__")]:
+        patch.setattr(holder, name, with_loop(getattr(holder, name)))
+    for _, kind in getmembers(_generated, isclass):
+        if issubclass(kind, _sync_base.SyncBase):
+            for name, method in list(vars(kind).items()):
+                if isfunction(method) and not name.startswith("_"):
+                    patch.setattr(kind, name, with_loop(method))
+    asyncio._set_running_loop(None)
 
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright._impl import _sync_base
     from playwright.sync_api import sync_playwright
 
     program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     need(program, "Chromium is not on PATH")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
-        patch.setattr(_sync_base, "wait_for_future", only_while_waiting(_sync_base.wait_for_future))
         loop = asyncio.get_running_loop()
-        asyncio._set_running_loop(None)
+        confine(loop, patch)
         chromium = playwright.chromium.launch(executable_path=program, args=QUIET)
         yield chromium
         chromium.close()
