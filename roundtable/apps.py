@@ -12,10 +12,13 @@ class RoundtableConfig(OpcApp):
         from opc_site.engine.checkpoints import register_checkpoints
         from opc_site.engine.kinds import register_kinds
         from opc_site.engine.modes import register_mode
+        from opc_site.engine.pages.panels import register_panel
+        from opc_site.engine.pages.takers import register_takers
         from opc_site.teams.signals import team_created
         from opc_site.ui.navigation import add_nav_item
         from roundtable.dispatch import Clarification, DispatchTurn
         from roundtable.mode import RoundtableMode
+        from roundtable.panels import ONE_AGENT, RoundtablePanel
         from roundtable.presets import install_roundtables, unseat
         from roundtable.seats import CrossReviewTurn, ProposalsTurn, SeatTurn
         from roundtable.synthesis import AnswerTurn, SynthesisTurn
@@ -25,6 +28,8 @@ class RoundtableConfig(OpcApp):
             DispatchTurn(), SeatTurn(), CrossReviewTurn(), ProposalsTurn(), SynthesisTurn(), AnswerTurn()
         )
         register_checkpoints(Clarification())
+        register_panel(RoundtableMode.name, RoundtablePanel())
+        register_takers(ONE_AGENT)
         team_created.connect(install_roundtables)
         agent_deleting.connect(unseat)
         add_nav_item(label=_("Roundtables"), url_name="roundtables", icon="users-round", order=45)

@@ -1,0 +1,142 @@
+"""A session's runs, as its page shows them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from django.db.models import F, OuterRef, QuerySet, Subquery, Window
+from django.db.models.functions import RowNumber
+
+from opc_site.engine.controls import Suspended
+from opc_site.engine.models import ActionStatus, FileVersion, Note, Run, Session, Turn, TurnStatus
+from opc_site.engine.pages.activity import AT_WORK, activity_of, is_staffed
+from opc_site.engine.pages.cards import Card, for_cards, open_checkpoints
+from opc_site.engine.pages.ledger import ledgers_of
+from opc_site.engine.pages.panels import PANELS
+from opc_site.engine.pages.parts import LivePage, Look, Part, Progress
+from opc_site.engine.receipts import receipt_of
+
+RUNS = 5
+CARDS = 20
+NOTES = 50
+UPLOADS = 100
+
+
+@dataclass
+class Said:
+    """A goal or a note, with the files that came just before it."""
+
+    text: str
+    author: object
+    at: datetime
+    note: Note | None = None
+    files: list[str] = field(default_factory=list)
+
+
+def runs_of(session_id: str) -> QuerySet[Run]:
+    """Newest first."""
+    beside = Run.objects.filter(session_id=session_id)
+    return (
+        beside.select_related("session", "created_by")
+        .annotate(
+            newest=Subquery(beside.order_by("-number").values("number")[:1]),
+            since=Subquery(beside.filter(number=OuterRef("number") - 1).values("finished_at")),
+        )
+        .order_by("-number")
+    )
+
+
+def describe(runs: Sequence[Run], progress: Progress) -> list[dict[str, Any]]:
+    """What `engine/run.html` takes, for each of some of `runs_of`."""
+    if not runs:
+        return []
+    panel = PANELS.get(runs[0].session.mode)
+    shown, ledgers, said = panel.load(runs) if panel else {}, ledgers_of(runs), _said(runs)
+    return [
+        {
+            "run": run,
+            "goal": said[run.id][0],
+            "notes": said[run.id][1:],
+            "used": _share_used(run),
+            "activity": activity_of(run, progress) if run.status in AT_WORK else None,
+            "cards": _cards(run) if run.is_live else [],
+            **({} if run.is_live else _receipt(run)),
+            "ledger": ledgers.get(run.id),
+            "templates": panel,
+            "shown": shown.get(run.id),
+        }
+        for run in runs
+    ]
+
+
+def _receipt(run: Run) -> dict[str, Any]:
+    receipt = receipt_of(run)
+    counts = [(status.label, receipt.actions[status]) for status in ActionStatus if status in receipt.actions]
+    return {"receipt": receipt, "action_counts": counts}
+
+
+def _cards(run: Run) -> list[Card]:
+    """A stopped run has its Resume button and the message box instead of a card."""
+    pending = open_checkpoints(run.team_id).filter(run=run).exclude(kind=Suspended.name)
+    return [Card(checkpoint) for checkpoint in for_cards(pending)[:CARDS]]
+
+
+def _share_used(run: Run) -> int:
+    """The percentage of whichever budget will run out first."""
+    shares = [(run.spent_tokens, run.budget_tokens), (run.spent_usd, run.budget_usd)]
+    return min(100, max(int(100 * spent / budget) if budget else 0 for spent, budget in shares))
+
+
+def _said(runs: Sequence[Any]) -> dict[str, list[Said]]:
+    said: dict[str, list[Said]] = defaultdict(list)
+    for run in runs:
+        said[run.id].append(Said(run.goal, run.created_by, run.created_at))
+    notes = Note.objects.filter(run__in=runs).select_related("author")
+    notes = notes.annotate(place=Window(RowNumber(), partition_by=F("run_id"), order_by="-seq"))
+    for note in notes.filter(place__lte=NOTES).order_by("seq"):
+        said[note.run_id].append(Said(note.text, note.author, note.created_at, note))
+
+    uploads = FileVersion.objects.filter(
+        session_id=runs[0].session_id,
+        action=None,
+        uploaded_by__isnull=False,
+        created_at__lte=max(each[-1].at for each in said.values()),
+    )
+    for path, at in reversed(uploads.order_by("-id").values_list("path", "created_at")[:UPLOADS]):
+        begun = (run for run in runs if run.since is None or run.since < at)
+        if later := [each for run in begun for each in said[run.id] if each.at >= at]:
+            min(later, key=lambda each: each.at).files.append(path)
+    return said
+
+
+class LiveSession(LivePage):
+    name = "session"
+    pause_seconds = 0.08
+
+    @property
+    def subject(self) -> str:
+        return self.key
+
+    def look(self, progress: Progress) -> Look | None:
+        runs = Run.objects.filter(team_id=self.team_id, session_id=self.key).order_by("-number")
+        rows = list(runs.values_list("id", "last_seq", "status")[:RUNS])
+        if not rows:
+            return Look({}) if Session.objects.filter(team_id=self.team_id, id=self.key).exists() else None
+        stamps: dict[str, object] = {f"run-{run_id}": seq for run_id, seq, _status in reversed(rows)}
+        run_id, seq, status = rows[0]
+        if status not in AT_WORK:
+            stamps[f"run-{run_id}"] = (seq, "newest")
+            return Look(stamps)
+        running = Turn.objects.filter(run_id=run_id, finished_at=None, status=TurnStatus.RUNNING)
+        speaking = frozenset(running.values_list("id", flat=True))
+        stamps[f"run-{run_id}"] = (seq, is_staffed(self.key), {turn: progress.get(turn) for turn in speaking})
+        return Look(stamps, run_id, speaking)
+
+    def load(self, parts: Collection[str], progress: Progress) -> dict[str, Part]:
+        runs = runs_of(self.key).filter(id__in=[part.removeprefix("run-") for part in parts])
+        return {
+            f"run-{entry['run'].id}": Part("engine/run.html", {"entry": entry})
+            for entry in describe(list(runs), progress)
+        }

@@ -1,0 +1,49 @@
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from opc_site.engine.models import Session
+from opc_site.engine.pages.conversation import RUNS, describe, runs_of
+from opc_site.engine.pages.forms import MessageForm
+from opc_site.engine.pages.overview import LiveInbox, sessions_of
+from opc_site.teams.access import TeamRequest, team_page
+from opc_site.text import storable
+
+LISTED = 50
+
+
+@team_page()
+def conversation(request: TeamRequest, session_id: str) -> HttpResponse:
+    return session_response(request, get_object_or_404(Session, team=request.team, id=session_id))
+
+
+def session_response(
+    request: TeamRequest, session: Session, form: MessageForm | None = None, *, status: int = 200
+) -> HttpResponse:
+    """The first page has the newest runs."""
+    page = Paginator(runs_of(session.id), RUNS).get_page(request.GET.get("page"))
+    entries = describe(list(page)[::-1], {})
+    context = {
+        "session": session,
+        "tab": "conversation",
+        "page": page,
+        "entries": entries,
+        "run": entries[-1]["run"] if entries else None,
+        "form": form or MessageForm(),
+    }
+    return render(request, "engine/session.html", context, status=status)
+
+
+@team_page()
+def all_sessions(request: TeamRequest) -> HttpResponse:
+    sessions = sessions_of(request.team.id).select_related("created_by")
+    if query := storable(request.GET.get("q", "")).strip()[:200]:
+        sessions = sessions.filter(title__icontains=query)
+    page = Paginator(sessions, LISTED).get_page(request.GET.get("page"))
+    return render(request, "engine/sessions.html", {"page": page, "query": query})
+
+
+@team_page()
+def inbox(request: TeamRequest) -> HttpResponse:
+    context = LiveInbox(request.team.id, request.GET.get("page", "")).context()
+    return render(request, "engine/inbox.html", context)

@@ -1,0 +1,46 @@
+"""Who can take a goal from Home. Saved settings are always offered, and modes add more."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
+
+from opc_site.engine.saved import saved_settings_of
+from opc_site.teams.models import Team
+
+
+@dataclass(frozen=True)
+class Taker:
+    slug: str
+    name: str
+    description: str
+    mode: str
+    settings: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Takers:
+    """`/?{name}={slug}` preselects one of them."""
+
+    name: str
+    label: StrOrPromise
+    icon: str
+    find: Callable[[Team], list[Taker]]
+    # With a description, they share one card and a list to pick from. Otherwise each has a card.
+    description: StrOrPromise = ""
+
+
+def _saved(team: Team) -> list[Taker]:
+    return [
+        Taker(saved.slug, saved.name, saved.description, saved.mode, saved.settings)
+        for saved in saved_settings_of(team)
+    ]
+
+
+TAKERS = {"saved": Takers("saved", _("Saved"), "users-round", _saved)}
+
+
+def register_takers(takers: Takers) -> None:
+    TAKERS[takers.name] = takers

@@ -1,0 +1,46 @@
+"""One open socket, as feeds see it: a bounded queue of frames that are ready to send."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterable
+from enum import IntEnum
+
+from opc_site.live.access import Pass
+
+# Clients share their frames, so this is a bound on how far one falls behind more than on memory.
+BACKLOG_CHARACTERS = 16_000_000
+
+
+class Ending(IntEnum):
+    """The code that a socket is closed with."""
+
+    REVOKED = 4401
+    GONE = 4404
+    TOO_SLOW = 4408
+
+
+class Client:
+    def __init__(self, held: Pass, end: Callable[[Ending], None]) -> None:
+        self.held, self.end = held, end
+        # Each frame with its event's number, or 0.
+        self.frames: deque[tuple[int, str]] = deque()
+        self.size = 0
+        self.filled = asyncio.Event()
+
+    def offer(self, frames: Iterable[tuple[int, str]]) -> None:
+        """What comes at once is taken whole, so that only a client that is already behind is dropped."""
+        if self.size > BACKLOG_CHARACTERS:
+            self.end(Ending.TOO_SLOW)
+            return
+        for frame in frames:
+            self.frames.append(frame)
+            self.size += len(frame[1])
+        self.filled.set()
+
+    async def take(self) -> tuple[int, str]:
+        while not self.frames:
+            self.filled.clear()
+            await self.filled.wait()
+        frame = self.frames.popleft()
+        self.size -= len(frame[1])
+        return frame
