@@ -36,8 +36,11 @@ def carry_out(seat: Assignment) -> None:
 
 
 def ledger(table: Table) -> list[str]:
-    """A line for each action, but that a seat's own reads are only counted."""
-    names = {seat.id: seat.agent.name for seat in table.assignments}
+    return ledger_lines({seat.id: seat.agent.name for seat in table.assignments})
+
+
+def ledger_lines(names: dict[str, str]) -> list[str]:
+    """A line for each action of these subjects, under its name. An agent's own reads are only counted."""
     lines, reads = [], Counter[str]()
     for action in Action.objects.filter(subject__in=names).order_by("seq"):
         if action.call_id and action.effect == Effect.READ and action.status == ActionStatus.EXECUTED:

@@ -7,5 +7,6 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.server",
     "tests.support.runs",
+    "tests.support.company",
     "tests.support.worker",
 ]

@@ -54,8 +54,9 @@ class EngineCall(Part):
 
     @classmethod
     def spec(cls, choices: Choices) -> ToolSpec:
-        """Its description for a model. `choices` gives the allowed values of fields, by their name."""
-        return _spec(cls, tuple((name, tuple(values)) for name, values in choices.items()))
+        """Its description for a model. `choices` gives the values of fields, as `field` or `tool.field`."""
+        own = {name.removeprefix(f"{cls.tool}."): values for name, values in choices.items()}
+        return _spec(cls, tuple((name, tuple(values)) for name, values in own.items() if "." not in name))
 
 
 def about(characters: int) -> Any:

@@ -4,13 +4,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from opc_site.engine.batch import current
-from opc_site.engine.checkpoints import CheckpointKind, Response, ask, resolve
+from opc_site.engine.checkpoints import CheckpointKind, Response, ask, pending, resolve
+from opc_site.engine.endings import cancel_turn
 from opc_site.engine.locking import batched, locked
-from opc_site.engine.models import Checkpoint, Run, RunStatus
+from opc_site.engine.models import Checkpoint, Run, RunStatus, Turn
 from opc_site.engine.modes import mode_of
-from opc_site.engine.notes import add_note
-from opc_site.engine.rows import advance_later, change
-from opc_site.engine.runs import close_work
+from opc_site.engine.rows import change, get
+from opc_site.engine.runs import close_work, reopen_run
 from opc_site.engine.sessions import lock_last_run
 from opc_site.engine.turns import apply_holds
 from opc_site.errors import Conflict
@@ -44,18 +44,25 @@ def cancel_run(*, run: Run, by: User | None) -> Run:
 
 
 def retry_run(*, run: Run, by: User | None) -> Run:
-    with batched() as batch:
+    with batched():
         _session, last = lock_last_run(run.session_id)
         if last is None or last.id != run.id:
             raise Conflict(_("The session has gone on since this run. Send the message again instead."))
         if last.status != RunStatus.FAILED:
             raise Conflict(_("Only a failed run can be retried."))
-        change(last, status=RunStatus.RUNNING, error="", finished_at=None)
-        batch.inbox_changed.add(last.id)
+        reopen_run(last)
         mode_of(last).retry(last)
         apply_holds(last)
-        advance_later(last)
     return last
+
+
+def drop_turn(*, turn: Turn) -> None:
+    """Cancels one turn. Its mode goes on as it would if the turn had failed."""
+    with locked(turn.run_id) as run:
+        turn = get(run, Turn, turn.id)
+        if not turn.is_open:
+            raise Conflict(_("This turn has ended."))
+        cancel_turn(turn)
 
 
 def _require_live(run: Run) -> None:
@@ -65,15 +72,18 @@ def _require_live(run: Run) -> None:
 
 def _suspension(run: Run, by: User | None) -> Checkpoint:
     prompt = f"Stopped{f' by {by}' if by else ''}. Resume as it was, or say what to do differently."
-    return ask(run, kind=Suspended.name, subject=run.id, reason="stopped", prompt=prompt)
+    if existing := pending(run, kind=Suspended.name):
+        return existing[0]
+    details = mode_of(run).suspension(run)
+    return ask(run, kind=Suspended.name, subject=run.id, reason="stopped", prompt=prompt, details=details)
 
 
-def direct(run: Run, *, text: str, by: User | None) -> None:
+def direct(run: Run, *, text: str, by: User | None, about: str = "") -> None:
     """Gives text to a live run. A stopped one goes on with it."""
     if run.status == RunStatus.STOPPED:
-        resolve(_suspension(run, by), Response(by=by, text=text))
+        resolve(_suspension(run, by), Response(by=by, text=text, extra={"work_item": about}))
     else:
-        add_note(run, text=text, by=by)
+        mode_of(run).steer(run, text=text, by=by, about=about)
 
 
 class Suspended(CheckpointKind):
@@ -88,6 +98,7 @@ class Suspended(CheckpointKind):
     def resolve(self, checkpoint: Checkpoint, response: Response) -> None:
         run = checkpoint.run
         change(run, status=RunStatus.RUNNING)
+        mode_of(run).resumed(run)
         if response.text.strip():
-            direct(run, text=response.text, by=response.by)
+            direct(run, text=response.text, by=response.by, about=str(response.extra.get("work_item", "")))
         apply_holds(run)

@@ -17,8 +17,8 @@ def complete_turn(turn: Turn) -> None:
     _end(turn, TurnStatus.COMPLETED, error="")
 
 
-def fail_turn(turn: Turn, *, error: str, timed_out: bool = False) -> None:
-    _end(turn, TurnStatus.FAILED, error=storable(error), timed_out=timed_out)
+def fail_turn(turn: Turn, *, error: str, timed_out: bool = False, needs_person: bool = False) -> None:
+    _end(turn, TurnStatus.FAILED, error=storable(error), timed_out=timed_out, needs_person=needs_person)
 
 
 def cancel_turn(turn: Turn) -> None:

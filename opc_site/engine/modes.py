@@ -11,7 +11,8 @@ from pydantic import Field
 
 from opc_site.engine.calls import Part
 from opc_site.engine.models import Run, Session, Turn, WritePolicy
-from opc_site.teams.models import Team
+from opc_site.engine.notes import add_note
+from opc_site.teams.models import Team, User
 
 Tokens = Annotated[int, Field(ge=1, le=10**15)]
 Dollars = Annotated[Decimal, Field(ge=Decimal("0.000001"), le=10**6)]
@@ -81,6 +82,21 @@ class Mode:
     def holds(self, turn: Turn) -> bool:
         """Whether the turn must wait although the run is going on."""
         return False
+
+    def steer(self, run: Run, *, text: str, by: User | None, about: str) -> None:
+        """Takes text that was sent to a live run, and answers no question."""
+        add_note(run, text=text, by=by)
+
+    def follow_up(self, run: Run, *, text: str, by: User | None) -> bool:
+        """Whether the completed run has taken the text up again. If not, the text starts a new run."""
+        return False
+
+    def suspension(self, run: Run) -> dict[str, Any]:
+        """Where the work stood, for the checkpoint of a run that is being stopped."""
+        return {}
+
+    def resumed(self, run: Run) -> None:
+        """The stopped run is about to go on."""
 
 
 MODES: dict[str, Mode] = {}

@@ -74,6 +74,13 @@ def change(row: Run | RunRow, **values: Any) -> None:
         emit(run, _event_type(row, public), row.values(public))
 
 
+def remove(row: RunRow) -> None:
+    batch = current.get()
+    emit(batch.runs[row.run_id], f"{row.topic}.deleted", {"id": row.id})
+    batch.writes.flush()
+    type(row)._default_manager.filter(id=row.id).delete()
+
+
 def advance_later(run: Run) -> None:
     """Has the run's mode look at it again before this transaction commits."""
     current.get().to_advance[run.id] = run

@@ -49,6 +49,13 @@ def complete_run(run: Run, *, answer: str) -> None:
         )
 
 
+def reopen_run(run: Run) -> None:
+    """The session must be locked, and this its last run."""
+    change(run, status=RunStatus.RUNNING, error="", finished_at=None)
+    current.get().inbox_changed.add(run.id)
+    advance_later(run)
+
+
 def fail_run(run: Run, *, error: str) -> None:
     """Its open turns are held, so that a retry goes on with them."""
     batch = current.get()

@@ -11,7 +11,8 @@ from opc_site import limits
 from opc_site.engine.checkpoints import CHECKPOINT_KINDS, Response, pending, resolve, withdraw
 from opc_site.engine.controls import Suspended, direct
 from opc_site.engine.locking import batched, locked
-from opc_site.engine.models import Checkpoint, Run, Session
+from opc_site.engine.models import Checkpoint, Run, RunStatus, Session
+from opc_site.engine.modes import mode_of
 from opc_site.engine.rows import advance_later, assign, get
 from opc_site.engine.runs import start_run
 from opc_site.engine.sessions import lock_last_run
@@ -32,12 +33,14 @@ def send_message(*, session: Session, text: str, by: User | None, about: str = "
     with batched() as batch:
         session, run = lock_last_run(session.id)
         assign(session, active_at=batch.now, title=session.title or _title(text))
+        if run and run.status == RunStatus.COMPLETED and mode_of(run).follow_up(run, text=text, by=by):
+            return run
         if run is None or not run.is_live:
             return start_run(session, goal=text, by=by, after=run)
         if questions := [each for each in pending(run) if not CHECKPOINT_KINDS[each.kind].choices]:
             resolve(questions[-1], Response(by=by, text=text))
         else:
-            direct(run, text=text, by=by)
+            direct(run, text=text, by=by, about=about)
         advance_later(run)
     return run
 

@@ -81,7 +81,10 @@ def refusal(model: Model, request: Request, status: int, body: Any, headers: Map
         return _final(
             f"{who} redirects to another address ({status}). Correct {_setting(endpoint, 'address')}."
         )
-    return _final(f"{who} refused the request for “{model.name}” ({said}). Check the model's settings.")
+    return _final(
+        f"{who} refused the request for “{model.name}” ({said}). Check the model's settings.",
+        about_request=True,
+    )
 
 
 def stream_failure(model: Model, request: Request, body: Any) -> ModelError:
@@ -100,7 +103,8 @@ def interrupted(model: Model, what: str) -> ModelError:
 def declined(model: Model) -> ModelError:
     return _final(
         f"The content filter of “{model.endpoint.slug}” stopped the reply. "
-        "Reword the request, or choose another model."
+        "Reword the request, or choose another model.",
+        about_request=True,
     )
 
 
@@ -137,8 +141,8 @@ def _has_reasoning(request: Request) -> bool:
     return bool(request.effort) or any(message.provider_data for message in request.messages)
 
 
-def _final(text: str) -> ModelError:
-    return ModelError(text, retryable=False)
+def _final(text: str, *, about_request: bool = False) -> ModelError:
+    return ModelError(text, retryable=False, about_request=about_request)
 
 
 def _too_long(model: Model, request: Request, whole: str, said: str) -> ModelError:

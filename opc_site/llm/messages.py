@@ -82,7 +82,11 @@ class Draft:
 class ModelError(Exception):
     """A failed call. Its text names the provider, what it said and the remedy, and never a secret."""
 
-    def __init__(self, text: str, *, retryable: bool, retry_after: float = 0) -> None:
+    def __init__(
+        self, text: str, *, retryable: bool, retry_after: float = 0, about_request: bool = False
+    ) -> None:
         super().__init__(text)
         self.retryable = retryable
         self.retry_after = retry_after
+        # No request would fare better until a person has changed a key, a name or a setting.
+        self.needs_person = not retryable and not about_request

@@ -128,7 +128,9 @@ def take_back(seen: Running, *, holder_died: bool) -> None:
         fail_turn(turn, error=f"{turn.agent.name}: {cause}")
 
 
-def attempt_failed(turn: Turn, *, error: str, retryable: bool = True, retry_after: float = 0) -> None:
+def attempt_failed(
+    turn: Turn, *, error: str, retryable: bool = True, retry_after: float = 0, needs_person: bool = False
+) -> None:
     """Tries the turn again later, or with its agent's fallback model, or fails it."""
     if turn.status != TurnStatus.RUNNING:
         give_back(turn)
@@ -147,7 +149,7 @@ def attempt_failed(turn: Turn, *, error: str, retryable: bool = True, retry_afte
         make_ready(turn, attempts=0, error=error, on_fallback=True)
     else:
         change(turn, attempts=attempts)
-        fail_turn(turn, error=f"{turn.agent.name}: {error}")
+        fail_turn(turn, error=f"{turn.agent.name}: {error}", needs_person=needs_person)
 
 
 def time_out(turn: Turn) -> None:

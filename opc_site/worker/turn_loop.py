@@ -311,4 +311,10 @@ class TurnLoop:
 
 
 def _fail(turn: Turn, *, error: ModelError) -> None:
-    attempt_failed(turn, error=storable(str(error)), retryable=error.retryable, retry_after=error.retry_after)
+    attempt_failed(
+        turn,
+        error=storable(str(error)),
+        retryable=error.retryable,
+        retry_after=error.retry_after,
+        needs_person=error.needs_person,
+    )

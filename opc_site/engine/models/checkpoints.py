@@ -25,6 +25,8 @@ class Checkpoint(RunRow):
     # A short code for programs, and the sentence for people.
     reason = models.CharField(max_length=40)
     prompt = models.TextField()
+    # What the mode records for readers of the checkpoint. Nothing is resumed from it.
+    details = models.JSONField(default=dict, blank=True)
     # The turn that goes on once it is closed.
     turn = models.ForeignKey(Turn, models.CASCADE, null=True, blank=True, related_name="checkpoints")
     action = models.ForeignKey(Action, models.CASCADE, null=True, blank=True, related_name="checkpoints")

@@ -84,6 +84,8 @@ class Turn(RunRow):
     # Time at work: waits for people and for a slot are left out.
     seconds = models.FloatField(default=0)
     timed_out = models.BooleanField(default=False)
+    # It failed for a cause that only a person can mend, such as a refused key.
+    needs_person = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True, blank=True)
     finished_at = models.DateTimeField(null=True, blank=True)

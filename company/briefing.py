@@ -1,0 +1,178 @@
+"""What a company's prompts say. Each is bounded, however large the board."""
+
+from collections import Counter
+from typing import Any
+
+from django.db.models import Case, Q, QuerySet, When
+
+from company.models import Outcome, Question, Report, ReviewCard, WorkItem, WorkKind
+from company.office import Office
+from company.phases import Phase
+from opc_site.engine.files import attachments
+from opc_site.engine.models import FileVersion, Run
+from opc_site.engine.prompting import Prompts
+from opc_site.engine.rows import change, fetch, get
+from opc_site.text import clip
+from roundtable.proposals import ledger_lines
+
+prompts = Prompts(__file__)
+
+RESULTS_BYTES = 60_000
+SHORTEST_RESULT_BYTES = 400
+RESULTS_LISTED = 100
+BOARD_LINES = 200
+GOAL_BYTES = 8000
+ROLES_BYTES = 12_000
+FILES_LISTED = 50
+
+
+def work_prompt(office: Office, item: WorkItem, *, task: str, may_delegate: bool, board: bool) -> str:
+    """Marks the item as briefed, and its notices as told."""
+    brief = "" if item.briefed else _brief(office, item)
+    home = office.home(item)
+    team = _team(office, item) if may_delegate and not item.briefed else []
+    notices = fetch(office.run, item.notices.filter(told=False).order_by("seq")) if item.has_notices else []
+    for notice in notices:
+        change(notice, told=True)
+    change(item, briefed=True, has_notices=False)
+    return prompts(
+        "work",
+        brief=brief,
+        team=team,
+        board=board_text(office, home) if board else "",
+        results=results_text(home.children.all()) if home.has_children and not board else "",
+        notices=notices,
+        task=prompts(task, may_delegate=may_delegate),
+    )
+
+
+def _brief(office: Office, item: WorkItem) -> str:
+    run, role = office.run, office.roles[item.role]
+    if item.kind != WorkKind.WORK:
+        return prompts("goal", role=role, goal=run.goal, earlier=_earlier(run), files=attachments(run))
+    needed = WorkItem.objects.filter(dependants__item=item)
+    return prompts(
+        "brief",
+        role=role,
+        item=item,
+        goal=clip(run.goal, GOAL_BYTES),
+        above=[above.title for above in office.above(item) if above.kind == WorkKind.WORK][::-1],
+        needed=results_text(needed) if item.has_dependencies else "",
+        files=attachments(run),
+    )
+
+
+def _earlier(run: Run) -> list[dict[str, str]]:
+    if run.number == 1:
+        return []
+    before = run.session.runs.filter(number__lt=run.number).order_by("-number")[:3]
+    return [{"goal": clip(each.goal, 2000), "status": each.status} for each in reversed(before)]
+
+
+def _team(office: Office, item: WorkItem) -> list[str]:
+    roles = [office.roles[slug] for slug in office.delegates(item.role)]
+    room = min(max(ROLES_BYTES // len(roles), 40), 300)
+    lines = []
+    for role in roles:
+        about = " ".join(f"{role.title}. {role.responsibility or role.agent.description}".split())[:room]
+        below = len(office.delegates(role.slug))
+        tools = ", ".join(role.agent.tools[:8]) or "none"
+        extras = f" (tools: {tools}{f'; manages {below}' if below else ''})" if room == 300 else ""
+        lines.append(f"{role.slug}: {about}{extras}")
+    return lines
+
+
+def _troubled_first(items: QuerySet[WorkItem]) -> QuerySet[WorkItem]:
+    fine = Q(phase=Phase.APPROVED, unverified=False)
+    return items.order_by(Case(When(fine, then=1), default=0), "seq")
+
+
+def results_text(items: QuerySet[WorkItem], *, room: int = RESULTS_BYTES) -> str:
+    shown = list(_troubled_first(items).select_related("report")[: RESULTS_LISTED + 1])
+    more = items.count() - RESULTS_LISTED if len(shown) > RESULTS_LISTED else 0
+    share = max(room // max(len(shown), 1), SHORTEST_RESULT_BYTES)
+    return prompts("results", results=[_result(item, share) for item in shown[:RESULTS_LISTED]], more=more)
+
+
+def _result(item: WorkItem, room: int) -> dict[str, Any]:
+    report = item.report
+    return {
+        "item": item,
+        "summary": clip(report.summary, room) if report else "",
+        "files": [path for path in report.files if path not in report.missing_files][:10] if report else [],
+        "cause": clip(item.cause, 1000),
+        "last_words": clip(item.last_words, 1000),
+    }
+
+
+def board_text(office: Office, home: WorkItem) -> str:
+    """The items below `home`, a line each."""
+    rows = list(
+        office.run.work_items.filter(kind=WorkKind.WORK).order_by("seq").values_list("id", "parent_id")
+    )
+    below = {home.id}
+    for item_id, parent_id in rows:
+        if parent_id in below:
+            below.add(item_id)
+    keys: dict[str, str] = {}
+    shown, counts = [], Counter[str]()
+    for item in _troubled_first(office.run.work_items.defer("brief", "acceptance", "checks", "owner_words")):
+        keys[item.id] = item.key
+        if item.id in below and item.id != home.id:
+            counts[item.phase] += 1
+            shown.append(item)
+    needs: dict[str, list[str]] = {}
+    for item_id, on_id in office.run.dependencies.values_list("item_id", "on_id"):
+        needs.setdefault(item_id, []).append(keys[on_id])
+    lines = [
+        {
+            "item": item,
+            "under": keys[str(item.parent_id)] * (item.parent_id != home.id),
+            "needs": needs.get(item.id, [])[:10],
+        }
+        for item in shown[:BOARD_LINES]
+    ]
+    return prompts("board", lines=lines, counts=counts.most_common() if len(shown) > BOARD_LINES else [])
+
+
+def item_text(item: WorkItem) -> str:
+    result = results_text(WorkItem.objects.filter(id=item.id), room=RESULTS_BYTES // 2)
+    return prompts("item", item=item, result=result)
+
+
+def review_prompt(office: Office, card: ReviewCard, item: WorkItem) -> str:
+    report = get(office.run, Report, card.report_id)
+    before = item.cards.filter(attempt__lt=card.attempt).order_by("attempt") if card.attempt > 1 else []
+    earlier = list(before)
+    changed = FileVersion.objects.filter(action__subject=item.id).order_by("id").values_list("path", "after")
+    return prompts(
+        "review",
+        item=item,
+        role=office.roles[item.role],
+        goal=clip(office.run.goal, GOAL_BYTES // 4),
+        report=report,
+        summary=clip(report.summary, RESULTS_BYTES),
+        actions=ledger_lines({item.id: item.role}),
+        changed=[path if after else f"{path} (deleted)" for path, after in dict(changed).items()][
+            :FILES_LISTED
+        ],
+        children=results_text(item.children.all(), room=RESULTS_BYTES // 6) if item.has_children else "",
+        rejected=next((each for each in reversed(earlier) if each.outcome == Outcome.REJECTED), None),
+        unreadable=bool(earlier)
+        and earlier[-1].outcome == Outcome.PARSE_FAILED
+        and earlier[-1].report_id == report.id,
+    )
+
+
+def colleague_prompt(office: Office, question: Question) -> str:
+    item = office.item(question.item_id)
+    own_work = office.run.work_items.filter(role=question.role, kind=WorkKind.WORK)
+    return prompts(
+        "colleague",
+        role=office.roles[question.role],
+        asker=office.roles[item.role],
+        item=item,
+        goal=clip(office.run.goal, GOAL_BYTES // 4),
+        own_work=results_text(own_work, room=RESULTS_BYTES // 6),
+        question=question,
+    )

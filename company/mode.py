@@ -1,0 +1,195 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db.models import Q
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from pydantic import Field
+
+from company.delivery import revise
+from company.directives import is_held, take_directive
+from company.items import add_item, cancel_item, move
+from company.models import Board, Chart, Engagement, Organization, Outcome, WorkItem, WorkKind
+from company.office import INTAKE, Office, find_office, office_of
+from company.organizations import organizations_of
+from company.phases import SETTLED, UNSETTLED, Phase
+from company.questions import advance_meetings
+from company.scheduling import tend
+from opc_site.engine.checkpoints import pending
+from opc_site.engine.models import Message, Run, Session, Turn, TurnStatus
+from opc_site.engine.modes import Mode, SessionSettings
+from opc_site.engine.notes import add_note
+from opc_site.engine.rows import assign, change, create, fetch
+from opc_site.engine.runs import complete_run, fail_run, reopen_run
+from opc_site.engine.turns import reopen
+from opc_site.teams.models import Team, User
+from opc_site.text import clip
+
+PROGRESS_BYTES = 300
+ITEMS_NAMED = 20
+
+
+class CompanySettings(SessionSettings):
+    organization: str = Field("", max_length=100)
+
+
+class CompanyMode(Mode):
+    name = "company"
+    label = gettext_lazy("Company")
+    settings = CompanySettings
+
+    def check(self, team: Team, settings: CompanySettings) -> Organization:
+        if not settings.organization:
+            raise ValidationError({"organization": _("Choose the organization that takes the goal.")})
+        if organization := organizations_of(team).filter(slug=settings.organization).first():
+            return organization
+        raise ValidationError(
+            {"organization": _("There is no organization named %s.") % settings.organization}
+        )
+
+    def configure(self, session: Session, settings: CompanySettings, checked: Organization) -> None:
+        Engagement.objects.create(session=session, organization=checked)
+
+    def describe_sessions(self, sessions: Sequence[Session]) -> dict[str, dict[str, Any]]:
+        rows = Engagement.objects.filter(session__in=sessions).values_list("session_id", "organization__slug")
+        return {session_id: {"organization": slug} for session_id, slug in rows}
+
+    def describe_runs(self, runs: Sequence[Run]) -> dict[str, dict[str, Any]]:
+        described: dict[str, dict[str, Any]] = {run.id: {"unverified": [], "not_done": []} for run in runs}
+        notable = Q(unverified=True) | Q(phase__in=[Phase.FAILED, Phase.CANCELLED], kind=WorkKind.WORK)
+        rows = WorkItem.objects.filter(notable, run__in=runs).order_by("seq")
+        for row in rows.values("run_id", "key", "unverified", "outcome", "last_words", "phase", "cause"):
+            group, fields = (
+                ("unverified", ("key", "outcome", "last_words"))
+                if row["unverified"]
+                else ("not_done", ("key", "phase", "cause"))
+            )
+            described[row["run_id"]][group].append({name: row[name] for name in fields})
+        return described
+
+    def caveats(self, described: Mapping[str, Any]) -> list[str]:
+        lines = [
+            _("%(key)s. %(why)s. Last words: %(words)s")
+            % {
+                "key": item["key"],
+                "why": Outcome(item["outcome"]).label,
+                "words": clip(item["last_words"], 600),
+            }
+            for item in described["unverified"]
+        ] + [
+            f"{item['key']}. {Phase(item['phase']).label}: {clip(item['cause'], 600)}"
+            for item in described["not_done"]
+        ]
+        if len(lines) > ITEMS_NAMED:
+            lines[ITEMS_NAMED:] = [
+                _("%d more items are unverified or not done.") % (len(lines) - ITEMS_NAMED)
+            ]
+        return lines
+
+    def advance(self, run: Run) -> None:
+        office = find_office(run) or _open_board(run)
+        _tend_dirty(office)
+        if not (run.active_turns or office.board.error or _is_accepted(office) or pending(run)):
+            # Nothing moves and nobody is asked, which only rows changed behind the services can cause.
+            for item in office.items(run.work_items.filter(phase__in=UNSETTLED)):
+                office.mark(item)
+            _tend_dirty(office)
+        if office.board.error:
+            fail_run(run, error=office.board.error)
+        elif _is_accepted(office):
+            _cancel_the_rest(office, "The delivery was accepted before it was done.")
+            complete_run(run, answer=run.answer)
+
+    def retry(self, run: Run) -> None:
+        office = office_of(run)
+        change(office.board, error="")
+        for item in (office.intake, office.delivery):
+            if item and item.phase == Phase.FAILED:
+                move(office, item, Phase.READY)
+        reviewing = run.review_cards.filter(outcome="").values("turn_id")
+        for turn in fetch(run, run.turns.filter(status=TurnStatus.FAILED, id__in=reviewing)):
+            reopen(turn)
+
+    def cancel(self, run: Run) -> None:
+        _cancel_the_rest(office_of(run), "The run ended before it was done.")
+
+    def holds(self, turn: Turn) -> bool:
+        return is_held(office_of(turn.run), turn)
+
+    def steer(self, run: Run, *, text: str, by: User | None, about: str) -> None:
+        take_directive(office_of(run), text=text, by=by, about=about)
+
+    def follow_up(self, run: Run, *, text: str, by: User | None) -> bool:
+        office = office_of(run)
+        assert office.delivery
+        reopen_run(run)
+        change(add_note(run, text=text, by=by), read=True)
+        revise(office, office.delivery, text)
+        return True
+
+    def suspension(self, run: Run) -> dict[str, Any]:
+        items = run.work_items.exclude(phase__in=SETTLED).order_by("seq")
+        rows = list(items.values_list("id", "key", "phase", "thread_id", "turn_id"))
+        replies = Message.objects.filter(
+            role="assistant", thread_id__in=items.filter(started=True).values("thread_id")
+        )
+        progress = {
+            thread_id: text or ", ".join(call[1] for call in calls)
+            for thread_id, text, calls in replies.order_by("id")
+            .values_list("thread_id", "text", "calls")
+            .iterator()
+        }
+        return {
+            "items": [
+                {
+                    "id": item_id,
+                    "key": key,
+                    "phase": phase,
+                    "progress": clip(progress.get(thread_id, ""), PROGRESS_BYTES),
+                    "thread": thread_id,
+                    "turn": turn_id,
+                }
+                for item_id, key, phase, thread_id, turn_id in rows
+            ]
+        }
+
+    def resumed(self, run: Run) -> None:
+        office = office_of(run)
+        for item in office.items(run.work_items.filter(phase=Phase.RUNNING, has_dependencies=True)):
+            office.mark(item)
+
+
+def _open_board(run: Run) -> Office:
+    chart = Chart.objects.get(organization__engagements__session_id=run.session_id)
+    office = run.memo[Office] = Office(create(Board(run=run, chart=chart)))
+    office.dirty, office.reconciling, office.meetings, office.delivery = {}, set(), [], None
+    office.intake = add_item(
+        office,
+        key=INTAKE,
+        kind=WorkKind.INTAKE,
+        title="Plan the work",
+        role=office.decider.slug,
+        phase=Phase.READY,
+    )
+    return office
+
+
+def _tend_dirty(office: Office) -> None:
+    advance_meetings(office)
+    while office.dirty:
+        # Taken a round at a time, because popping from the front of a large dict gets slower and slower.
+        for item in list(office.dirty.values()):
+            del office.dirty[item.id]
+            assign(item, dirty=False)
+            tend(office, item)
+
+
+def _is_accepted(office: Office) -> bool:
+    return office.delivery is not None and office.delivery.phase == Phase.APPROVED
+
+
+def _cancel_the_rest(office: Office, cause: str) -> None:
+    for item in office.items(office.run.work_items.filter(phase__in=UNSETTLED)):
+        if item.phase != Phase.CANCELLED:
+            cancel_item(office, item, cause=cause)
