@@ -58,6 +58,12 @@ def delete_session(*, session: Session) -> None:
         session.delete()
 
 
+def delete_team_sessions(*, instance: Team, **_signal: Any) -> None:
+    """The cascade alone would leave a deleted team's calls running and its workspaces on disk."""
+    for session in instance.sessions.all():
+        delete_session(session=session)
+
+
 def lock_last_run(session_id: str) -> tuple[Session, Run | None]:
     """Locks the session, so that no person starts a run in it meanwhile, and then its newest run."""
     session = Session.objects.select_for_update(no_key=True).get(id=session_id)

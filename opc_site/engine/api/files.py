@@ -1,13 +1,12 @@
 """A session's workspace."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from posixpath import basename
 from typing import Any, BinaryIO
 
 from django.core.exceptions import ValidationError
 from django.http import Http404, StreamingHttpResponse
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, inline_serializer
@@ -20,34 +19,22 @@ from opc_site import limits
 from opc_site.engine.api.base import InSession
 from opc_site.engine.files import upload_file
 from opc_site.engine.models import FileVersion
+from opc_site.engine.records.downloads import attachment, file_attachment
 from opc_site.errors import TooLarge
 from opc_site.teams.api.base import ApiRequest, TeamViewSet
-from opc_site.tools.workspace import Workspace, chunks_of, streamed
+from opc_site.tools.workspace import Workspace
 from opc_site.tools.workspace.uploads import safe_name
 
 # Room for a multipart body's boundaries and headers.
 ENVELOPE_BYTES = 64 * 1024
-# Never the file's own type, so that no browser runs what an agent wrote.
-BYTES, ZIP = "application/octet-stream", "application/zip"
-
-
-def attachment(chunks: Iterator[bytes], *, name: str, content_type: str = BYTES) -> StreamingHttpResponse:
-    printable = "".join(character if character.isprintable() else "_" for character in name)
-    headers = {"Content-Disposition": content_disposition_header(True, printable)}
-    return StreamingHttpResponse(streamed(chunks), content_type=content_type, headers=headers)
+BYTES, ZIP = "*/*", "application/zip"
 
 
 def download(open_file: Callable[[], BinaryIO], *, path: str) -> StreamingHttpResponse:
     try:
-        file = open_file()
+        return file_attachment(open_file(), name=basename(path))
     except FileNotFoundError:
         raise Http404 from None
-
-    def chunks() -> Iterator[bytes]:
-        with file:
-            yield from chunks_of(file)
-
-    return attachment(chunks(), name=basename(path))
 
 
 class FileSerializer(serializers.Serializer):
