@@ -9,6 +9,8 @@ SEATS = 200
 # Room for the longest message with every character escaped.
 JSON_BYTES = 8 * MB
 FORM_BYTES = 8 * MB
+FORM_FIELDS = 10_000
+FORM_FILES = 100
 JSON_DEPTH = 100
 PAGE_ROWS = 1000
 

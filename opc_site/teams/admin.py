@@ -139,7 +139,8 @@ class MemberAdmin(KeepsOwners):
 class TokenAdmin(admin.ModelAdmin[Token]):
     """Tokens are issued in Settings or by `opc token`, which can show them once. Here they are revoked."""
 
-    list_display = fields = ["name", "member", "created_at", "last_used_at"]
+    list_display = ["name", "member", "created_at", "last_used_at"]
+    fields = ["name", "member", "created_at", "last_used_at"]
     list_select_related = ["member__user", "member__team"]
     search_fields = ["name", "member__user__username"]
 

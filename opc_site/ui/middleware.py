@@ -1,7 +1,7 @@
 import logging
 from collections.abc import Callable
 
-from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFilesSent
 from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
@@ -73,9 +73,14 @@ def form_size_limit(get_response: Handler) -> Handler:
                 request.POST  # noqa: B018
             except RequestDataTooBig:
                 text = _("A message can hold %d MB of text. Go back, and attach longer text as a file.")
-                return refusal(
-                    request, _("That is too large"), text % (limits.MESSAGE_BYTES // limits.MB), status=413
-                )
+                return too_large(request, text % (limits.MESSAGE_BYTES // limits.MB))
+            except TooManyFilesSent:
+                text = _("Up to %d files can be sent at once. Go back, and send them in smaller groups.")
+                return too_large(request, text % limits.FORM_FILES)
         return get_response(request)
 
     return middleware
+
+
+def too_large(request: HttpRequest, text: str) -> HttpResponse:
+    return refusal(request, _("That is too large"), text, status=413)

@@ -1,4 +1,5 @@
 import re
+from io import BytesIO
 from urllib.parse import urlencode
 
 import pytest
@@ -60,6 +61,8 @@ def test_longest_message_fits_a_form_however_it_is_escaped(member_client):
 def test_form_past_the_limit_is_refused_with_the_remedy(member_client):
     reply = member_client.post("/echo/", {"text": "a" * (limits.FORM_BYTES + 1)})
     assert reply.status_code == 413 and "as a file" in reply.text
+    reply = member_client.post("/echo/", {"files": [BytesIO(b"a") for _ in range(limits.FORM_FILES + 1)]})
+    assert reply.status_code == 413 and "smaller groups" in reply.text
 
 
 @pytest.mark.parametrize("path", ["/", "/sign-in/", "/admin/", "/nothing/"])
