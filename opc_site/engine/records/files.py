@@ -82,7 +82,7 @@ def _upload(request: TeamRequest, session: Session) -> HttpResponse:
 
 @team_page()
 def file_detail(request: TeamRequest, session_id: str, path: str) -> HttpResponse:
-    """The file as it is now or, with `?version=`, what that version changed. A deleted file has only those."""
+    """The file as it is now or, with `?version=`, what that version changed."""
     session = team_session(request, session_id)
     workspace, versions = Workspace(session.id), versions_of(session).filter(path=storable(path))
     shown = chosen = None
