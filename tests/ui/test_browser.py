@@ -55,6 +55,8 @@ def test_removing_a_member_on_a_phone_asks_first(base, page, owner, member):
     dialog.get_by_role("button", name="Remove from team").click()
     expect(page.get_by_role("status")).to_contain_text("Removed member.")
     assert Member.objects.get() == owner
+    page.goto(f"{base}/settings/account/")
+    expect(page.get_by_role("link", name="Account")).to_be_in_viewport(ratio=0.9)
 
 
 def test_sending_twice_and_reloading_make_one_token(base, page, owner):
