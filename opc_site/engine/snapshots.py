@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.apps import apps
+from django.db.models import QuerySet
 
 from opc_site.engine.models import Event, Run, RunRow
 
@@ -17,8 +18,11 @@ class Snapshot:
 
     def fold(self, events: Iterable[Event]) -> None:
         for event in events:
-            topic = event.type.partition(".")[0]
-            self.rows[topic].setdefault(event.data["id"], {}).update(event.data)
+            topic, _dot, happened = event.type.partition(".")
+            if happened == "deleted":
+                self.rows[topic].pop(event.data["id"], None)
+            elif topic in self.rows:
+                self.rows[topic].setdefault(event.data["id"], {}).update(event.data)
             self.last_seq = event.seq
 
 
@@ -31,7 +35,7 @@ def snapshot_of(run: Run) -> Snapshot:
     snapshot = Snapshot(run.last_seq, {run.topic: {run.id: run.values(run.public)}})
     for model in apps.get_models():
         if issubclass(model, RunRow):
-            rows = model._default_manager.filter(run=run).order_by("seq")
+            rows: QuerySet[Any] = model._default_manager.filter(run=run).order_by("seq")
             if "agent" in model.public:
                 rows = rows.prefetch_related("agent")
             snapshot.rows[model.topic] = {row.id: row.values(model.public) for row in rows}

@@ -4,7 +4,10 @@ import threading
 import pytest
 
 from opc_site.engine.api.descriptions import describe_run
+from opc_site.engine.locking import locked
 from opc_site.engine.models import Run
+from opc_site.engine.notes import add_note
+from opc_site.engine.rows import emit, remove
 from opc_site.engine.snapshots import snapshot_of
 from tests.support.model_server import call, default_script, fail, say
 from tests.support.runs import ask, hire, wait_for
@@ -179,4 +182,9 @@ def test_a_snapshot_plus_later_events_is_a_fresh_snapshot(api, team, worker, mod
 def test_a_snapshot_is_of_one_moment_though_the_run_changes_while_it_is_read(api, roundtable):
     run = ask(roundtable("a"))
     api.post(f"runs/{run.id}/stop/")
-    assert vars(snapshot_of(run)) == api.get(f"runs/{run.id}/snapshot/").json()
+    with locked(run.id) as later:
+        remove(add_note(later, text="Soon gone.", by=None))
+        emit(later, "remark", {"about": "no row"})
+    fresh = api.get(f"runs/{run.id}/snapshot/").json()
+    assert (fresh["last_seq"], fresh["rows"]["note"]) == (later.last_seq, {})
+    assert vars(snapshot_of(run)) == fresh

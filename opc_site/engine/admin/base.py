@@ -1,7 +1,7 @@
 """Admin pages that never save a row themselves: a write is a service's, or there is none."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin, messages
@@ -18,6 +18,9 @@ from opc_site.teams.form_errors import errors_on
 
 
 class ReadOnlyAdmin(admin.ModelAdmin[Any]):
+    # Django takes functions in these too, which its stubs do not know.
+    fields: ClassVar[Any]
+    readonly_fields: ClassVar[Any]
     change_form_template = "admin/engine/row.html"
     ordering = ["-pk"]
     # These tables grow without end, and each of these would count one again.

@@ -14,7 +14,8 @@ class TeamBudgetForm(ServiceForm):
 class TeamBudgetAdmin(ServiceAdmin):
     form = TeamBudgetForm
     readonly_fields = ["team", "month", "spent_tokens", "spent_usd"]
-    list_display = fields = [*readonly_fields, "budget_tokens", "budget_usd"]
+    fields = [*readonly_fields, "budget_tokens", "budget_usd"]
+    list_display = ["team", "month", "spent_tokens", "budget_tokens", "spent_usd", "budget_usd"]
     list_select_related = ["team"]
     search_fields = ["team__name", "team__slug"]
     ordering = ["team__name"]

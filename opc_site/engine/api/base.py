@@ -1,7 +1,7 @@
 """What the engine's routes, and a mode's own, are built from."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import QuerySet
@@ -17,6 +17,11 @@ from opc_site.teams.api.base import ApiRequest, TeamView
 
 class EngineView(TeamView):
     lookup_field = "id"
+
+    @property
+    def body(self) -> dict[str, Any]:
+        """The request's JSON object, for a service that validates it."""
+        return cast(dict[str, Any], self.request.data)
 
     def query(self, serializer_class: type[Serializer[Any]]) -> dict[str, Any]:
         """The query string, validated. A blank value counts as left out."""

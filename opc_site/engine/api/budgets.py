@@ -1,3 +1,5 @@
+from typing import Any
+
 from rest_framework import serializers
 from rest_framework.response import Response
 
@@ -29,6 +31,6 @@ class MonthlyBudget(EngineView):
 
     def patch(self, request: ApiRequest) -> Response:
         budget = month_so_far(request.team)
-        limits = {"budget_tokens": budget.budget_tokens, "budget_usd": budget.budget_usd}
+        limits: dict[str, Any] = {"budget_tokens": budget.budget_tokens, "budget_usd": budget.budget_usd}
         budget = set_team_budget(team=request.team, **(limits | self.valid(partial=True)))
         return Response(TeamBudgetSerializer(budget).data)

@@ -80,8 +80,8 @@ class CheckpointViewSet(RetrieveModelMixin, EngineView, TeamViewSet):
     @action(["post"], detail=True)
     def respond(self, request: ApiRequest, id: str) -> Response:
         """Answers it. Once it is closed, this is a 409."""
-        checkpoint, reply = self.get_object(), parse(Reply, request.data)
-        extra = {name: value for name, value in request.data.items() if name not in Reply.model_fields}
+        checkpoint, reply = self.get_object(), parse(Reply, self.body)
+        extra = {name: value for name, value in self.body.items() if name not in Reply.model_fields}
         closed = steering.respond(
             checkpoint=checkpoint,
             by=request.member.user,

@@ -40,15 +40,15 @@ class SessionViewSet(EngineView, TeamViewSet):
 
     @extend_schema(request=NewSessionSerializer)
     def create(self, request: ApiRequest) -> Response:
-        origin, by = parse(Origin, request.data), request.member.user
+        origin, by = parse(Origin, self.body), request.member.user
         if not origin.saved:
-            session = create_session(team=request.team, by=by, mode=origin.mode, settings=request.data)
+            session = create_session(team=request.team, by=by, mode=origin.mode, settings=self.body)
         elif not (saved := saved_settings_of(request.team).filter(slug=origin.saved).first()):
             raise ValidationError({"saved": _("Your team has nothing saved under this slug.")})
         elif origin.mode not in ("", saved.mode):
             raise ValidationError({"mode": _("The saved settings are for %s. Leave this out.") % saved.mode})
         else:
-            session = session_from(saved=saved, by=by, settings=request.data)
+            session = session_from(saved=saved, by=by, settings=self.body)
         return Response(_described(session), status=201)
 
     @extend_schema(request=SessionChangesSerializer)
@@ -56,10 +56,10 @@ class SessionViewSet(EngineView, TeamViewSet):
         session = self.get_object()
         now = _described(session)
         fixed = {"mode", *MODES[session.mode].settings.model_fields}.difference(SHARED_SETTINGS)
-        if changed := [name for name in fixed if request.data.get(name, now.get(name)) != now.get(name)]:
+        if changed := [name for name in fixed if self.body.get(name, now.get(name)) != now.get(name)]:
             refusal = _("This is fixed for the session. Create another session to change it.")
             raise ValidationError(dict.fromkeys(sorted(changed), refusal))
-        return Response(_described(update_session(session=session, settings=request.data)))
+        return Response(_described(update_session(session=session, settings=self.body)))
 
     def destroy(self, request: ApiRequest, id: str) -> Response:
         """Ends its live run, and deletes its history and its workspace."""
@@ -84,8 +84,8 @@ class Messages(InSession):
     @extend_schema(
         request=NewMessage, responses={202: inline_serializer("Accepted", {"run": serializers.CharField()})}
     )
-    def post(self, request: ApiRequest, session_id: str) -> Response:
-        session, message = self.session, parse(NewMessage, request.data)
+    def post(self, request: ApiRequest, session_id: str) -> Response:  # type: ignore[override]
+        session, message = self.session, parse(NewMessage, self.body)
         run = send_message(
             session=session, text=message.text, by=request.member.user, about=message.work_item
         )
