@@ -9,4 +9,5 @@ pytest_plugins = [
     "tests.support.runs",
     "tests.support.company",
     "tests.support.worker",
+    "tests.live.stage",
 ]
