@@ -15,8 +15,9 @@ from opc_site.live.drafts import Draft, Drafts
 from opc_site.live.feeds import Feed
 from opc_site.teams.models import Member
 
-# However large a page is, drawing it takes no more than a quarter of the time.
+# A page that is slow to draw rests this many times as long, within the limit, before it is drawn again.
 REST = 3
+LONGEST_REST_SECONDS = 1
 
 
 class PageFeed(Feed):
@@ -43,7 +44,8 @@ class PageFeed(Feed):
             self.changed = False
             await self._refresh_parts(started)
         await self._refresh_texts()
-        await asyncio.sleep(max(self.page.pause_seconds, REST * (time.monotonic() - started)))
+        rest = min(REST * (time.monotonic() - started), LONGEST_REST_SECONDS)
+        await asyncio.sleep(max(self.page.pause_seconds, rest))
 
     async def _refresh_parts(self, started: float) -> None:
         look, frames = await drawing.call(self._draw_parts, self.drafts.progress())

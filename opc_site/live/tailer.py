@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 SCAN_SECONDS = 1
 # Every so many scans, resting pages are looked at too, and every socket's access is checked again.
-SWEEP_EVERY = 10
+SWEEP_EVERY = 5
 
 Kind = TypeVar("Kind", bound=Feed)
 

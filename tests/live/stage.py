@@ -46,7 +46,9 @@ class Socket:
     def next(self):
         """The next frame, or the code that the socket was closed with."""
         message = self.run(self.connection.receive(timeout=30))
-        return json.loads(message.data) if message.type == aiohttp.WSMsgType.TEXT else self.connection.close_code
+        return (
+            json.loads(message.data) if message.type == aiohttp.WSMsgType.TEXT else self.connection.close_code
+        )
 
     def until(self, condition):
         frames = []
@@ -69,7 +71,9 @@ def connect(url, headers):
     loop = asyncio.new_event_loop()
     session = loop.run_until_complete(opened())
     try:
-        yield Socket(loop.run_until_complete, loop.run_until_complete(session.ws_connect(url, max_msg_size=0)))
+        yield Socket(
+            loop.run_until_complete, loop.run_until_complete(session.ws_connect(url, max_msg_size=0))
+        )
     finally:
         loop.run_until_complete(session.close())
         loop.close()
@@ -95,14 +99,18 @@ class Stage:
         return {"Cookie": f"sessionid={self.people[name]['cookie']}", "Origin": self.url}
 
     def socket(self, path, headers=None):
-        return self.cleanup.enter_context(connect(self.url + path, self.bearer() if headers is None else headers))
+        return self.cleanup.enter_context(
+            connect(self.url + path, self.bearer() if headers is None else headers)
+        )
 
     def session_of(self, run_id):
         return self.api.get(f"runs/{run_id}/")["session"]
 
     def open(self, page, path, name="owner"):
         """Opens a page as that person, and waits until it is live."""
-        page.context.add_cookies([{"name": "sessionid", "value": self.people[name]["cookie"], "url": self.url}])
+        page.context.add_cookies(
+            [{"name": "sessionid", "value": self.people[name]["cookie"], "url": self.url}]
+        )
         page.goto(self.url + path)
         page.wait_for_selector("#connection[data-state=live]", state="attached")
 

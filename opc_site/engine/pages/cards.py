@@ -61,11 +61,12 @@ class Card:
 
     @property
     def suggested_budget(self) -> Decimal | int:
+        """Twice as much, and at least enough for some calls."""
         run = self.checkpoint.run
         budget: Budget = run.team.budget if self.is_team_budget else run
         if self.is_in_dollars:
-            return (2 * (budget.budget_usd or CENT)).quantize(CENT, ROUND_UP)
-        return 2 * (budget.budget_tokens or 1)
+            return max(2 * (budget.budget_usd or CENT), Decimal(1)).quantize(CENT, ROUND_UP)
+        return max(2 * (budget.budget_tokens or 0), 100_000)
 
 
 def as_text(value: object) -> str:
