@@ -4,9 +4,11 @@ import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.core.management.commands import migrate
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
@@ -21,9 +23,24 @@ def prepare_database(*, upgrade: bool = False) -> None:
         executor = MigrationExecutor(connection)
         if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
             return
-        if on_postgresql() and executor.loader.applied_migrations and not upgrade:
+        if not executor.loader.applied_migrations:
+            _create_tables(executor)
+        elif upgrade or not on_postgresql():
+            call_command(migrate.Command(), verbosity=0, interactive=False, skip_checks=True)
+        else:
             raise CommandError("The database's tables are older than this OPC. Run `opc migrate` first.")
-        call_command(migrate.Command(), verbosity=0, interactive=False, skip_checks=True)
+
+
+def _create_tables(executor: MigrationExecutor) -> None:
+    """Replaying every migration would add seconds to the first start. A test holds the two ways equal."""
+    executor.recorder.ensure_schema()
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            if model._meta.can_migrate(connection):
+                editor.create_model(model)
+        for app, name in executor.loader.disk_migrations:
+            executor.recorder.record_applied(app, name)
+    emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
 
 
 @contextmanager

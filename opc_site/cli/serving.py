@@ -4,17 +4,18 @@ import errno
 import resource
 import socket
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from ipaddress import ip_address
 
 from django.conf import settings
 from django.core.management import CommandError
+from django.template.defaultfilters import pluralize
 
 from opc_site.cli.database import prepare_database, require_shared_key
 from opc_site.cli.default_model import describe_model
 from opc_site.cli.supervisor import supervise
-from opc_site.cli.terminal import show
 from opc_site.teams.models import Team
 from opc_site.teams.services import setup_link_path
 
@@ -44,7 +45,7 @@ def serve(*, address: tuple[str, int] | None, workers: int, upgrade: bool = Fals
     require_shared_key()
     _allow_open_files()
     listener = _listen(*address) if address else None
-    supervise(listener=listener, workers=workers, started=partial(_greet, listener, workers))
+    supervise(listener=listener, workers=workers, greeting="\n".join(_greeting(listener, workers)))
 
 
 def _between(least: int, most: int, text: str) -> int:
@@ -81,25 +82,26 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _greet(listener: socket.socket | None, workers: int) -> None:
+def _greeting(listener: socket.socket | None, workers: int) -> Iterator[str]:
     if listener:
-        _show_address(*listener.getsockname()[:2])
+        yield from _where_to_go(*listener.getsockname()[:2])
     else:
-        show(f"OPC is running {workers} worker{'s' * (workers > 1)}. Press Ctrl-C to stop.")
-    show(f"Data folder: {settings.OPC_HOME}")
+        yield f"OPC is running {workers} worker{pluralize(workers)}."
     if workers:
-        show(describe_model(Team.objects.order_by("created_at").first()))
+        yield describe_model(Team.objects.order_by("created_at").first())
+    yield f"Data folder: {settings.OPC_HOME}"
+    yield "Press Ctrl-C to stop."
 
 
-def _show_address(host: str, port: int) -> None:
+def _where_to_go(host: str, port: int) -> Iterator[str]:
     everywhere = ip_address(host).is_unspecified
     name = "127.0.0.1" if everywhere else f"[{host}]" if ":" in host else host
     url = settings.OPC_URL or f"http://{name}:{port}"
-    show(f"OPC is running at {url}" + (f" (port {port} here)" if settings.OPC_URL else ""))
+    yield f"OPC is running at {url}" + (f" (port {port} here)" if settings.OPC_URL else "")
     if everywhere and not settings.OPC_URL:
-        show(
+        yield (
             "To open it from other machines, set OPC_URL to the address that they will use, such as "
             f"OPC_URL=http://{socket.gethostname()}:{port}, and restart."
         )
     if path := setup_link_path():
-        show(f"\nOpen this link to create the first account. It works once:\n\n    {url}{path}\n")
+        yield f"\nOpen this link to create the first account. It works once:\n\n    {url}{path}\n"

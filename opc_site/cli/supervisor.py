@@ -6,7 +6,6 @@ import multiprocessing
 import signal
 import sys
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
@@ -17,7 +16,7 @@ import django
 from django.apps import apps
 from django.db import connections
 
-from opc_site.cli.terminal import tell
+from opc_site.cli.terminal import show, tell
 from opc_site.worker.lifeline import GRACE_SECONDS, Lifeline
 
 log = logging.getLogger(__name__)
@@ -36,14 +35,14 @@ class Part:
     started: float
 
 
-def supervise(*, listener: socket | None, workers: int, started: Callable[[], None]) -> None:
+def supervise(*, listener: socket | None, workers: int, greeting: str) -> None:
     """Runs a web process if there is a listener, and a cluster if there are workers, until told to end."""
     supervisor = Supervisor(listener, workers)
     try:
         parts = [
             supervisor.start(name) for name, wanted in [("web", listener), ("cluster", workers)] if wanted
         ]
-        started()
+        show(greeting)
         while not supervisor.signals:
             parts = [supervisor.revive(part) for part in parts]
             time.sleep(WATCH_SECONDS)

@@ -36,7 +36,8 @@ class WebServer(Server):
             ready_callable=self.adopt,
         )
         # Daphne's own endpoint for an open socket takes IPv4 only.
-        self.endpoints, self.listener = [], listener
+        self.endpoints: list[str] = []
+        self.listener = listener
 
     def adopt(self) -> None:
         twisted: Any = reactor

@@ -56,13 +56,10 @@ def test_the_first_user_gets_the_team_that_run_created(db):
 
 
 def test_commands_that_start_together_migrate_once(empty_site):
-    commands = [
-        empty_site.start("migrate"),
-        *(empty_site.start("adduser", name, f"--team={name}", OPC_PASSWORD="secret") for name in "ab"),
-    ]
+    commands = [empty_site.start("adduser", name, f"--team={name}", OPC_PASSWORD="secret") for name in "abc"]
 
     assert [(command.wait(), command.stderr) for command in commands] == [(0, "")] * 3
-    assert empty_site.query("SELECT count(*) FROM teams_member") == [(2,)]
+    assert empty_site.query("SELECT count(*) FROM teams_member") == [(3,)]
 
 
 def test_adduser_asks_for_the_password_on_a_terminal(site):
