@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from opc_site.engine.batch import current
-from opc_site.engine.checkpoints import CheckpointKind, Response, ask, pending, resolve
+from opc_site.engine.checkpoints import CheckpointKind, Response, ask, pending, resolve, withdraw
 from opc_site.engine.endings import cancel_turn
 from opc_site.engine.locking import batched, locked
 from opc_site.engine.models import Checkpoint, Run, RunStatus, Turn
@@ -63,6 +63,9 @@ def drop_turn(*, turn: Turn) -> None:
         if not turn.is_open:
             raise Conflict(_("This turn has ended."))
         cancel_turn(turn)
+        # It may have been the one turn that the budget could not cover. Any other asks again.
+        for checkpoint in pending(run, kind="budget"):
+            withdraw(checkpoint)
 
 
 def _require_live(run: Run) -> None:

@@ -6,11 +6,12 @@ from decimal import Decimal
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
+from opc_site.engine.controls import drop_turn
 from opc_site.engine.funding import month_so_far, set_team_budget
 from opc_site.engine.models import TeamBudget
 from opc_site.engine.steering import respond
 from opc_site.llm.services import create_price
-from tests.engine.scripting import alone, column, decide, everyone, play, rests
+from tests.engine.scripting import alone, column, decide, everyone, play, rests, seats
 from tests.support.model_server import call, default_script, fail, say
 from tests.support.runs import hire, pending
 from tests.support.worker import Worker
@@ -55,9 +56,9 @@ def test_fifty_seats_never_exceed_a_small_budget_and_go_on_once_it_is_raised(
 @pytest.mark.parametrize("at_a_checkpoint", [True, False])
 def test_a_teams_month_holds_across_runs_and_shifts(roundtable, team, crowd, model_server, at_a_checkpoint):
     set_team_budget(team=team, budget_tokens=None, budget_usd=25_000 * DOLLARS_A_TOKEN)
-    seats = crowd(25)
+    slugs = crowd(25)
     with Worker():
-        runs = [everyone(roundtable, *seats) for _ in range(3)]
+        runs = [everyone(roundtable, *slugs) for _ in range(3)]
         assert {pending(rests(run, "waiting"), "budget").reason for run in runs} == {"team_usd"}
         assert 20_000 < billed(model_server) <= 25_000
 
@@ -87,6 +88,14 @@ def test_a_raise_must_be_above_the_spend_and_asks_again_if_it_is_too_small(round
     assert not rests(run, "waiting").calls.exists()
     decide(run, "budget", "raise", budget_tokens=20_000)
     assert rests(run).budget_tokens == 20_000
+
+
+def test_a_dropped_seat_is_missing_and_leaves_no_budget_checkpoint_behind(roundtable, team):
+    hire(team, "wordy", instructions="word " * 20_000)
+    run = rests(everyone(roundtable, "wordy", "a", budget_tokens=50_000), "waiting")
+    drop_turn(turn=run.turns.get(status="waiting"))
+    assert seats(rests(run)) == {"wordy": "missing", "a": "completed"}
+    assert run.partial_failure
 
 
 def test_only_an_owner_raises_the_teams_budget(roundtable, team, member):
