@@ -117,7 +117,8 @@ async def _listen_pipe(topic: str, receive: Callable[[Hint], None]) -> NoReturn:
 async def _listen_postgresql(topic: str, receive: Callable[[Hint], None]) -> NoReturn:
     import psycopg
 
-    parameters = {**connection.get_connection_params(), "cursor_factory": None, "autocommit": True}
+    parameters: dict[str, Any] = connection.get_connection_params()
+    parameters |= {"cursor_factory": None, "autocommit": True}
     while True:
         try:
             async with await psycopg.AsyncConnection.connect(**parameters) as listener:

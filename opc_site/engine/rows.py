@@ -33,7 +33,7 @@ def emit(run: Run, event_type: str, data: dict[str, Any]) -> None:
     batch.touch(run)
     run.last_seq += 1
     batch.writes.update(run, ["last_seq"])
-    batch.writes.insert(Event(None, run.id, run.last_seq, event_type, data, batch.now))
+    batch.writes.insert(Event(run_id=run.id, seq=run.last_seq, type=event_type, data=data, at=batch.now))
 
 
 def add(row: Plain) -> Plain:
