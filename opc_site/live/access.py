@@ -40,7 +40,8 @@ def admit(headers: dict[str, str], team_id: str) -> Pass | None:
     request = HttpRequest()
     key = parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME)
     request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
-    member = Member.objects.filter(team_id=team_id, user_id=auth.get_user(request).pk).first()
+    user = auth.get_user(request)
+    member = Member.objects.filter(team_id=team_id, user=user).first() if user.is_authenticated else None
     return Pass(member.id, team_id, member.role, sign_in=key) if member else None
 
 

@@ -19,7 +19,7 @@ class DatabaseThread:
 
 
 def _reconnecting(function: Callable[..., Result], *args: Any) -> Result:
-    """Only reads come here, so one that finds its connection broken can be made again."""
+    """Whatever comes here is safe to repeat, should it find its connection broken."""
     try:
         return function(*args)
     except Error:
@@ -27,6 +27,7 @@ def _reconnecting(function: Callable[..., Result], *args: Any) -> Result:
         return function(*args)
 
 
-# Apart, so that drawing a large page never holds up events.
+# Apart, so that neither a large page nor a rush of new sockets holds up events.
+admitting = DatabaseThread("live-access")
 reading = DatabaseThread("live-events")
 drawing = DatabaseThread("live-pages")

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 from django.http import QueryDict
@@ -15,7 +14,7 @@ from opc_site.engine.models import Run
 from opc_site.engine.pages.parts import LIVE_PAGES
 from opc_site.live.access import Pass, admit
 from opc_site.live.clients import Client, Ending
-from opc_site.live.database import reading
+from opc_site.live.database import admitting, reading
 from opc_site.live.events import EventFeed, read_events
 from opc_site.live.fragments import PageFeed
 from opc_site.live.tailer import tailer
@@ -79,7 +78,7 @@ class Socket(AsyncWebsocketConsumer):
 class RunSocket(Socket):
     async def connect(self) -> None:
         self.run_id, after = self.scope["url_route"]["kwargs"]["run_id"], self.query.get("after") or "0"
-        found = await database_sync_to_async(self._admit)()
+        found = await admitting.call(self._admit)
         if found is None or not (after.isascii() and after.isdigit() and len(after) < 10):
             await self.close()
             return
@@ -112,7 +111,7 @@ class RunSocket(Socket):
 
 class PageSocket(Socket):
     async def connect(self) -> None:
-        held = await database_sync_to_async(admit)(self.headers, storable(self.query.get("team", "")))
+        held = await admitting.call(admit, self.headers, storable(self.query.get("team", "")))
         if held is None:
             # A browser cannot tell a refused handshake from a server that is down.
             await self.accept()

@@ -139,7 +139,7 @@ def test_an_approval_shows_every_argument_and_what_cannot_be_seen(
     )
     run = wait_for(ask(roundtable("a", dispatch="all")), "waiting")
     for page in (page_of(owner_client, run), words(owner_client.get("/inbox/"))):
-        assert "path a⟨U+202E⟩txt content n [ 1 ]" in page
+        assert "content n [ 1 ] path a⟨U+202E⟩txt" in page
     assert "Executed Nothing. Proposed, not run write_file" in page_of(owner_client, run)
 
 
@@ -149,6 +149,7 @@ def test_a_reply_that_is_refused_says_why_and_keeps_its_text(worker, model_serve
     url = f"/checkpoints/{checkpoint.id}/reply/"
     assert "Write an answer." in words(owner_client.post(url, {"text": " "}))
     assert owner_client.post(url, {"text": "The US", "inbox": ""}).url == "/inbox/"
+    assert "Which market? The US" in page_of(owner_client, checkpoint.run)
     late = owner_client.post(url, {"text": "The EU"})
     assert late.status_code == 409
     assert "The EU This checkpoint is no longer active." in words(late)

@@ -41,8 +41,10 @@ class Card:
 
     @cached_property
     def arguments(self) -> list[Argument]:
+        """Shortest first, so that a long one cannot bury another."""
         given = self.checkpoint.action.arguments if self.checkpoint.action else {}
-        return [Argument(visible(name), visible(as_text(value))) for name, value in given.items()]
+        arguments = (Argument(visible(name), visible(as_text(value))) for name, value in given.items())
+        return sorted(arguments, key=lambda each: (len(each.value), each.name))
 
     @cached_property
     def diff(self) -> str:

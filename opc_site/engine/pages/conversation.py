@@ -10,7 +10,7 @@ from django.db.models import F, OuterRef, QuerySet, Subquery, Window
 from django.db.models.functions import RowNumber
 
 from opc_site.engine.controls import Suspended
-from opc_site.engine.models import ActionStatus, FileVersion, Note, Run, Session, Turn, TurnStatus
+from opc_site.engine.models import ActionStatus, Checkpoint, FileVersion, Note, Run, Session, Turn, TurnStatus
 from opc_site.engine.pages.activity import AT_WORK, activity_of, is_staffed
 from opc_site.engine.pages.cards import Card, for_cards, open_checkpoints
 from opc_site.engine.pages.ledger import ledgers_of
@@ -26,12 +26,13 @@ UPLOADS = 100
 
 @dataclass
 class Said:
-    """A goal or a note, with the files that came just before it."""
+    """A goal, a note or a reply, with the files that came just before it."""
 
     text: str
     author: object
     at: datetime
     note: Note | None = None
+    reply_to: Checkpoint | None = None
     files: list[str] = field(default_factory=list)
 
 
@@ -85,18 +86,27 @@ def _cards(run: Run) -> list[Card]:
 
 def _share_used(run: Run) -> int:
     """The percentage of whichever budget will run out first."""
-    shares = [(run.spent_tokens, run.budget_tokens), (run.spent_usd, run.budget_usd)]
+    shares: list[tuple[Any, Any]] = [(run.spent_tokens, run.budget_tokens), (run.spent_usd, run.budget_usd)]
     return min(100, max(int(100 * spent / budget) if budget else 0 for spent, budget in shares))
+
+
+def _newest(rows: QuerySet[Any]) -> QuerySet[Any]:
+    place = Window(RowNumber(), partition_by=F("run_id"), order_by="-seq")
+    return rows.annotate(place=place).filter(place__lte=NOTES).order_by("seq")
 
 
 def _said(runs: Sequence[Any]) -> dict[str, list[Said]]:
     said: dict[str, list[Said]] = defaultdict(list)
     for run in runs:
         said[run.id].append(Said(run.goal, run.created_by, run.created_at))
-    notes = Note.objects.filter(run__in=runs).select_related("author")
-    notes = notes.annotate(place=Window(RowNumber(), partition_by=F("run_id"), order_by="-seq"))
-    for note in notes.filter(place__lte=NOTES).order_by("seq"):
+    for note in _newest(Note.objects.filter(run__in=runs).select_related("author")):
         said[note.run_id].append(Said(note.text, note.author, note.created_at, note))
+    # What is said to a stopped run becomes a note.
+    answered = Checkpoint.objects.filter(run__in=runs).exclude(text="").exclude(kind=Suspended.name)
+    for each in _newest(answered.select_related("answered_by")):
+        said[each.run_id].append(Said(each.text, each.answered_by, each.closed_at, reply_to=each))
+    for messages in said.values():
+        messages[1:] = sorted(messages[1:], key=lambda each: each.at)
 
     uploads = FileVersion.objects.filter(
         session_id=runs[0].session_id,

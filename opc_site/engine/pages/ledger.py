@@ -27,7 +27,7 @@ Ledger = dict[str, list[dict[str, Any]]]
 
 def ledgers_of(runs: Sequence[Run]) -> dict[str, Ledger]:
     """By run id, then by group. Each line has its group's `total`."""
-    alike = [F("run_id"), GROUP]
+    alike: list[F | Case] = [F("run_id"), GROUP]
     is_short = LessThan(Length(Cast("arguments", TextField())), SHORT)
     newest = (
         Action.objects.filter(run__in=runs)

@@ -18,7 +18,7 @@ ON_HOME = 5
 IN_INBOX = 25
 
 
-def sessions_of(team_id: str) -> QuerySet[Session]:
+def sessions_of(team_id: str) -> QuerySet[Any]:
     """Newest first, each with the `status` of its newest run."""
     newest = Run.objects.filter(session=OuterRef("id")).order_by("-number").values("status")[:1]
     return Session.objects.filter(team_id=team_id).annotate(status=Subquery(newest)).order_by("-active_at")
