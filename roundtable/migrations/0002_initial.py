@@ -98,6 +98,17 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="roundtable",
+            name="run",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="engine.run",
+            ),
+        ),
+        migrations.AddField(
+            model_name="roundtable",
             name="session",
             field=models.OneToOneField(
                 blank=True,

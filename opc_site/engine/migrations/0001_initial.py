@@ -212,9 +212,6 @@ class Migration(migrations.Migration):
                 ("manifest", models.CharField(max_length=64)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
-            options={
-                "abstract": False,
-            },
         ),
         migrations.CreateModel(
             name="Message",

@@ -263,7 +263,10 @@ class Migration(migrations.Migration):
             model_name="fileversion",
             name="session",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="file_versions", to="engine.session"
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="file_versions",
+                to="engine.session",
             ),
         ),
         migrations.AddField(
@@ -481,6 +484,10 @@ class Migration(migrations.Migration):
                 ),
                 name="finished_runs_say_when",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="fileversion",
+            index=models.Index(fields=["session", "id"], name="versions_in_order"),
         ),
         migrations.AddConstraint(
             model_name="allowance",
