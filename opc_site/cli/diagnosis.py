@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 def examine(team_slug: str) -> Iterator[Finding]:
     yield (database := _database())
     team = None
-    if database.level != "problem":
+    if database.level == "ok":
         yield _workers()
         team = find_team(team_slug) if team_slug else Team.objects.order_by("created_at").first()
     yield asyncio.run(_model(load_catalog(team.id) if team else Catalog("", {}, {})))
