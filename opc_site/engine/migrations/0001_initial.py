@@ -247,6 +247,7 @@ class Migration(migrations.Migration):
                 ("seq", models.PositiveIntegerField(default=0)),
                 ("text", models.TextField()),
                 ("read", models.BooleanField(default=False)),
+                ("carried", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
