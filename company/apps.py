@@ -1,3 +1,5 @@
+from django.utils.translation import gettext_lazy as _
+
 from opc_site.apps import OpcApp
 
 
@@ -9,8 +11,13 @@ class CompanyConfig(OpcApp):
         from company import turns
         from company.decisions import Attention, PersonalReview
         from company.delivery import DeliveryFeedback
+        from company.editor.takers import ORGANIZATIONS
         from company.mode import CompanyMode
+        from company.models import WorkItem
         from company.organizations import keep_staff
+        from company.presets import install_organizations
+        from company.pages.live import LiveBoard, LiveItem
+        from company.pages.panel import CompanyPanel
         from company.questions import ColleagueTurn, OwnerQuestion
         from company.reviews import ReviewTurn
         from company.submissions import ChecksTurn
@@ -18,6 +25,12 @@ class CompanyConfig(OpcApp):
         from opc_site.engine.checkpoints import register_checkpoints
         from opc_site.engine.kinds import register_kinds
         from opc_site.engine.modes import register_mode
+        from opc_site.engine.pages.panels import register_panel
+        from opc_site.engine.pages.parts import register_live_pages
+        from opc_site.engine.pages.takers import register_takers
+        from opc_site.engine.steering import register_subjects
+        from opc_site.teams.signals import team_created
+        from opc_site.ui.navigation import add_nav_item
 
         register_mode(CompanyMode())
         register_kinds(turns.IntakeTurn(), turns.WorkTurn(), turns.IntegrateTurn(), turns.DeliverTurn())
@@ -25,4 +38,10 @@ class CompanyConfig(OpcApp):
             turns.ReconcileTurn(), turns.ArbitrateTurn(), ReviewTurn(), ChecksTurn(), ColleagueTurn()
         )
         register_checkpoints(OwnerQuestion(), DeliveryFeedback(), PersonalReview(), Attention())
+        register_panel(CompanyMode.name, CompanyPanel())
+        register_live_pages(LiveBoard, LiveItem)
         agent_deleting.connect(keep_staff)
+        register_subjects(CompanyMode.name, WorkItem)
+        register_takers(ORGANIZATIONS)
+        team_created.connect(install_organizations)
+        add_nav_item(label=_("Organizations"), url_name="organizations", icon="network", order=47)

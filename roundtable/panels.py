@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from opc_site.agents.services import agents_of
@@ -87,21 +88,27 @@ class RoundtablePanel(Panel):
     aside_template = "roundtable/panel_dissent.html"
 
     def load(self, runs: Sequence[Run]) -> dict[str, Shown]:
-        discussions = Discussion.objects.filter(run__in=runs).select_related("roundtable__manager")
-        held = {each.id: Proceedings(each) for each in discussions.defer("roster", "answer")}
-        assignments = Assignment.objects.filter(discussion__in=held).select_related("agent", "turn")
-        seats = {seat.id: seat for seat in assignments.order_by("position")}
-        for seat in seats.values():
-            held[seat.discussion_id].seats.append(seat)
-        # A worker may commit between these queries, so each takes only what belongs to rows already read.
-        for said in Contribution.objects.filter(assignment__in=seats):
-            held[seats[said.assignment_id].discussion_id].said[said.assignment_id, said.round] = said
-        for review in CrossReview.objects.filter(assignment__in=seats).order_by("assignment__position"):
-            review.assignment = seats[review.assignment_id]
-            held[review.assignment.discussion_id].reviews.append(review)
+        held = proceedings_of(Discussion.objects.filter(run__in=runs))
         return {
             each.discussion.run_id: Shown(each, _answer_turn_id(each.discussion)) for each in held.values()
         }
+
+
+def proceedings_of(discussions: QuerySet[Discussion]) -> dict[str, Proceedings]:
+    """By the discussion's id."""
+    discussions = discussions.select_related("roundtable__manager").defer("roster", "answer")
+    held = {each.id: Proceedings(each) for each in discussions}
+    assignments = Assignment.objects.filter(discussion__in=held).select_related("agent", "turn")
+    seats = {seat.id: seat for seat in assignments.order_by("position")}
+    for seat in seats.values():
+        held[seat.discussion_id].seats.append(seat)
+    # A worker may commit between these queries, so each takes only what belongs to rows already read.
+    for said in Contribution.objects.filter(assignment__in=seats):
+        held[seats[said.assignment_id].discussion_id].said[said.assignment_id, said.round] = said
+    for review in CrossReview.objects.filter(assignment__in=seats).order_by("assignment__position"):
+        review.assignment = seats[review.assignment_id]
+        held[review.assignment.discussion_id].reviews.append(review)
+    return held
 
 
 def _answer_turn_id(discussion: Discussion) -> str:

@@ -4,15 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from django.apps import apps
 from django.db.models import Q
-from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from opc_site.engine.kinds import kind_of
 from opc_site.engine.models import ACTIVE, ActionStatus, Run, RunStatus, Turn, TurnStatus
 from opc_site.engine.pages.parts import Progress
+from opc_site.engine.workforce import is_staffed
 
 AT_WORK = (RunStatus.QUEUED, RunStatus.RUNNING)
 NAMED = 3
@@ -55,14 +54,10 @@ def in_words(names: Sequence[str]) -> str:
     return _("%(first)s and %(last)s") % {"first": ", ".join(first), "last": last} if first else last
 
 
-def is_staffed(session_id: str) -> bool:
-    """Whether any worker could take this session's turns."""
-    shifts = apps.get_model("worker", "Shift").objects.filter(expires_at__gt=Now())
-    return bool(shifts.filter(Q(session_id="") | Q(session_id=session_id)).exists())
-
-
 def activity_of(run: Run, progress: Progress) -> Activity:
-    turns = list(run.turns.filter(status__in=ACTIVE).select_related("agent").order_by("seq"))
+    # Thousands may be waiting for a worker, and there is nothing to say of those.
+    notable = Q(status=TurnStatus.RUNNING) | ~Q(error="") | Q(id__in=list(progress))
+    turns = list(run.turns.filter(notable, status__in=ACTIVE).select_related("agent").order_by("seq"))
     running = run.actions.filter(status=ActionStatus.RUNNING).values_list("turn_id", "tool")
     tools = {str(turn_id): tool for turn_id, tool in running}
     unstarted = (turn for turn in turns if not turn.provider and turn.id not in tools)

@@ -86,5 +86,5 @@ def open_checkpoints(team_id: str) -> QuerySet[Checkpoint]:
 
 
 def for_cards(checkpoints: QuerySet[Checkpoint]) -> QuerySet[Checkpoint]:
-    related = checkpoints.select_related("action__agent", "run__session", "run__team__budget")
+    related = checkpoints.select_related("turn", "action__agent", "run__session", "run__team__budget")
     return related.defer("run__goal", "run__answer")

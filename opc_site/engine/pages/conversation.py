@@ -11,12 +11,13 @@ from django.db.models.functions import RowNumber
 
 from opc_site.engine.controls import Suspended
 from opc_site.engine.models import ActionStatus, Checkpoint, FileVersion, Note, Run, Session, Turn, TurnStatus
-from opc_site.engine.pages.activity import AT_WORK, activity_of, is_staffed
+from opc_site.engine.pages.activity import AT_WORK, activity_of
 from opc_site.engine.pages.cards import Card, for_cards, open_checkpoints
 from opc_site.engine.pages.ledger import ledgers_of
 from opc_site.engine.pages.panels import PANELS
 from opc_site.engine.pages.parts import LivePage, Look, Part, Progress
 from opc_site.engine.receipts import receipt_of
+from opc_site.engine.workforce import is_staffed
 
 RUNS = 5
 CARDS = 20
@@ -55,6 +56,7 @@ def describe(runs: Sequence[Run], progress: Progress) -> list[dict[str, Any]]:
         return []
     panel = PANELS.get(runs[0].session.mode)
     shown, ledgers, said = panel.load(runs) if panel else {}, ledgers_of(runs), _said(runs)
+    answered = {run_id for run_id, each in shown.items() if each.answered}
     return [
         {
             "run": run,
@@ -63,7 +65,7 @@ def describe(runs: Sequence[Run], progress: Progress) -> list[dict[str, Any]]:
             "used": _share_used(run),
             "activity": activity_of(run, progress) if run.status in AT_WORK else None,
             "cards": _cards(run) if run.is_live else [],
-            **({} if run.is_live else _receipt(run)),
+            **(_receipt(run) if run.id in answered or not run.is_live else {}),
             "ledger": ledgers.get(run.id),
             "templates": panel,
             "shown": shown.get(run.id),

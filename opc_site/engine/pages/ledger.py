@@ -25,12 +25,12 @@ TARGET = Coalesce(*(KT(f"arguments__{name}") for name in ("command", "path", "ur
 Ledger = dict[str, list[dict[str, Any]]]
 
 
-def ledgers_of(runs: Sequence[Run]) -> dict[str, Ledger]:
+def ledgers_of(runs: Sequence[Run], **filters: str) -> dict[str, Ledger]:
     """By run id, then by group. Each line has its group's `total`."""
     alike: list[F | Case] = [F("run_id"), GROUP]
     is_short = LessThan(Length(Cast("arguments", TextField())), SHORT)
     newest = (
-        Action.objects.filter(run__in=runs)
+        Action.objects.filter(run__in=runs, **filters)
         .annotate(place=Window(RowNumber(), partition_by=alike, order_by="-seq"))
         .filter(place__lte=LINES)
         .values_list("id", Window(Count("id"), partition_by=alike))

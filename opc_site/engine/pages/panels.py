@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
+
 from opc_site.engine.models import Run
 
 
@@ -13,12 +16,21 @@ class Shown:
     data: Any
     # The turn that is writing the answer, whose text streams into the answer's place.
     answer_turn_id: str = ""
+    # What the status line says in place of its own words, unless the run is stopped, failed or cancelled.
+    status: str = ""
+    # There is an answer, so the receipt is wanted although the run may not have ended.
+    answered: bool = False
 
 
 class Panel:
     template: str
     # Goes beside the answer, above the receipt.
     aside_template = ""
+    # Takes the place of the answer and its receipt, and goes above the checkpoints.
+    outcome_template = ""
+    stylesheets: Sequence[str] = ()
+    # Who gets a message that is sent to a live run.
+    message_hint: StrOrPromise = _("Reaches the next agent to start")
 
     def load(self, runs: Sequence[Run]) -> dict[str, Shown]:
         """By run id, in a number of queries that does not grow. A run may be left out."""

@@ -6,6 +6,7 @@ from opc_site.engine.models import Session
 from opc_site.engine.pages.conversation import RUNS, describe, runs_of
 from opc_site.engine.pages.forms import MessageForm
 from opc_site.engine.pages.overview import LiveInbox, sessions_of
+from opc_site.engine.pages.panels import PANELS
 from opc_site.teams.access import TeamRequest, team_page
 from opc_site.text import storable
 
@@ -26,6 +27,7 @@ def session_response(
     context = {
         "session": session,
         "tab": "conversation",
+        "mode_panel": PANELS.get(session.mode),
         "page": page,
         "entries": entries,
         "run": entries[-1]["run"] if entries else None,

@@ -1,0 +1,19 @@
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from company.models import Question
+from roundtable.models import Discussion
+from roundtable.panels import Proceedings, proceedings_of
+
+
+class Meeting(NamedTuple):
+    question: Question
+    proceedings: Proceedings
+
+
+def meetings_of(questions: Sequence[Question]) -> dict[str, Meeting]:
+    """By the id of each question that was put to a meeting."""
+    held = proceedings_of(
+        Discussion.objects.filter(id__in=[each.meeting_id for each in questions if each.meeting_id])
+    )
+    return {each.id: Meeting(each, held[each.meeting_id]) for each in questions if each.meeting_id}
