@@ -162,7 +162,13 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
-    "ENUM_NAME_OVERRIDES": {"RunStatus": "opc_site.engine.models.RunStatus"},
+    "ENUM_NAME_OVERRIDES": {
+        "RunStatus": "opc_site.engine.models.RunStatus",
+        "Phase": "company.phases.Phase",
+        "WorkKind": "company.models.WorkKind",
+        "DependencyKind": "company.models.Link",
+        "ReviewOutcome": "company.models.Outcome",
+    },
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
 }

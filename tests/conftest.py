@@ -8,6 +8,8 @@ pytest_plugins = [
     "tests.support.server",
     "tests.support.runs",
     "tests.support.company",
+    "tests.company.staging",
     "tests.support.worker",
     "tests.live.stage",
+    "tests.company.held_board",
 ]

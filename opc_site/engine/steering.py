@@ -8,12 +8,13 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from opc_site import limits
+from opc_site.engine.batch import current
 from opc_site.engine.checkpoints import CHECKPOINT_KINDS, Response, pending, resolve, withdraw
 from opc_site.engine.controls import Suspended, direct
 from opc_site.engine.locking import batched, locked
-from opc_site.engine.models import Checkpoint, Run, RunStatus, Session
+from opc_site.engine.models import Checkpoint, Run, RunRow, RunStatus, Session
 from opc_site.engine.modes import mode_of
-from opc_site.engine.rows import advance_later, assign, get
+from opc_site.engine.rows import advance_later, assign, change, get
 from opc_site.engine.runs import start_run
 from opc_site.engine.sessions import lock_last_run
 from opc_site.errors import Conflict, TooLarge
@@ -21,6 +22,12 @@ from opc_site.teams.models import User
 from opc_site.text import storable
 
 TITLE_LENGTH = 80
+# By mode: the rows that a message can be about.
+SUBJECTS: dict[str, type[RunRow]] = {}
+
+
+def register_subjects(mode: str, model: type[RunRow]) -> None:
+    SUBJECTS[mode] = model
 
 
 def send_message(*, session: Session, text: str, by: User | None, about: str = "") -> Run:
@@ -32,6 +39,8 @@ def send_message(*, session: Session, text: str, by: User | None, about: str = "
         raise ValidationError({"text": _("Write a message.")})
     with batched() as batch:
         session, run = lock_last_run(session.id)
+        if about and not (run and _has_subject(run, about)):
+            raise ValidationError({"work_item": _("This session's latest run has no such work item.")})
         assign(session, active_at=batch.now, title=session.title or _title(text))
         if run and run.status == RunStatus.COMPLETED and mode_of(run).follow_up(run, text=text, by=by):
             return run
@@ -67,11 +76,26 @@ def cancel_checkpoint(*, checkpoint: Checkpoint) -> None:
         withdraw(checkpoint)
 
 
+def reword_checkpoint(*, checkpoint: Checkpoint, prompt: str) -> Checkpoint:
+    """Changes what people read. What each decision does stays the same."""
+    if not (prompt := clean_text(prompt)):
+        raise ValidationError({"prompt": _("Say what the run waits for.")})
+    with locked(checkpoint.run_id) as run:
+        change(checkpoint := _still_pending(run, checkpoint), prompt=prompt)
+        current.get().inbox_changed.add(run.id)
+    return checkpoint
+
+
 def clean_text(text: str) -> str:
     text = storable(text).replace("\r\n", "\n").strip()
     if len(text.encode()) > limits.MESSAGE_BYTES:
         raise TooLarge(_("A message can be 1 MB at most. Attach longer text as a file."))
     return text
+
+
+def _has_subject(run: Run, row_id: str) -> bool:
+    model = SUBJECTS.get(run.session.mode)
+    return model is not None and model._default_manager.filter(run=run, id=row_id).exists()
 
 
 def _still_pending(run: Run, checkpoint: Checkpoint) -> Checkpoint:

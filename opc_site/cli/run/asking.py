@@ -6,11 +6,14 @@ import termios
 
 from django.core.exceptions import ValidationError
 
+from opc_site.cli.run.files import tell_files
 from opc_site.cli.terminal import tell
 from opc_site.engine.checkpoints import CHECKPOINT_KINDS
 from opc_site.engine.models import Checkpoint
 from opc_site.engine.steering import respond
 from opc_site.errors import Conflict, TooLarge
+
+DELIVERY = "delivery_feedback"
 
 
 def describe(checkpoint: Checkpoint) -> str:
@@ -22,6 +25,9 @@ def describe(checkpoint: Checkpoint) -> str:
 
 def ask(checkpoint: Checkpoint) -> None:
     """Asks until the checkpoint is closed. Raises EOFError if the person ends the input."""
+    if checkpoint.kind == DELIVERY:
+        tell(f"\n{checkpoint.run.answer}")
+        tell_files(checkpoint.run)
     tell(f"\n{describe(checkpoint)}")
     choices = CHECKPOINT_KINDS[checkpoint.kind].choices
     for number, (decision, label) in enumerate(choices.items(), 1):

@@ -6,7 +6,8 @@ from collections import Counter
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from opc_site.cli.run.asking import describe
+from opc_site.cli.run.asking import DELIVERY, describe
+from opc_site.cli.run.files import tell_files
 from opc_site.cli.terminal import show, tell
 from opc_site.engine.api.descriptions import describe_run
 from opc_site.engine.models import Run, RunStatus
@@ -19,15 +20,21 @@ FAILED, WAITING = 1, 3
 
 def report(run: Run, *, as_json: bool) -> int:
     """Returns the exit code."""
+    delivered = (
+        run.status == RunStatus.WAITING and run.checkpoints.filter(kind=DELIVERY, closed_at=None).exists()
+    )
     if as_json:
         show(json.dumps(json.loads(JsonRenderer().render(describe_run(run))), indent=2))
-    elif run.status == RunStatus.COMPLETED:
+    elif delivered or run.status == RunStatus.COMPLETED:
         tell("")
         show(run.answer)
         tell("")
     _tell_reservations(run)
+    tell_files(run)
     tell(_receipt(run))
-    if run.status == RunStatus.COMPLETED:
+    if delivered:
+        tell("To accept the delivery or send it back, start `opc serve` and open the Inbox.")
+    if delivered or run.status == RunStatus.COMPLETED:
         return 0
     if not run.is_live:
         tell(f"The run failed. {run.error}" if run.error else "The run was cancelled.")
@@ -42,8 +49,11 @@ def _tell_reservations(run: Run) -> None:
     details = mode_of(run).describe_runs([run])[run.id]
     for disagreement in details.get("disagreements", ()):
         tell(f"{disagreement['agent']} disagrees: {disagreement['text']}")
-    if run.partial_failure:
-        missing = [seat["agent"] for seat in details.get("seats", ()) if seat["status"] != "completed"]
+    if "seats" not in details:
+        for caveat in mode_of(run).caveats(details):
+            tell(caveat)
+    elif run.partial_failure:
+        missing = [seat["agent"] for seat in details["seats"] if seat["status"] != "completed"]
         tell(f"No answer came from: {', '.join(missing)}.")
 
 

@@ -26,6 +26,25 @@ LINES = {
     "action.refused": "  {agent}'s {tool} was refused.",
     "note.created": "A person adds: {text}",
 }
+# A company's work items, by their kind and then by what happened.
+ITEM_LINES = {
+    "intake": {"running": "{role} is planning."},
+    "delivery": {"running": "{role} is preparing the delivery."},
+    "work": {
+        "created": "  {key} goes to {role}: {title}",
+        "running": "  {key}: {role} is at work.",
+        "waiting_for_peer": "  {key} waits for a colleague.",
+        "waiting_for_children": "  {key} waits for the work that it delegated.",
+        "awaiting_manager_review": "  {key} is in review.",
+        "awaiting_human": "  {key} waits for a person.",
+        "ready_for_rework": "  {key} is sent back.",
+        "needs_attention": "  {key} needs attention. {cause}",
+        "paused": "  {key} is paused.",
+        "approved": "  {key} is approved.",
+        "failed": "  {key} failed. {cause}",
+        "cancelled": "  {key} is cancelled. {cause}",
+    },
+}
 
 
 class Progress:
@@ -50,6 +69,12 @@ class Progress:
 
 
 def _line(event: Event, row: dict[str, Any]) -> str:
+    if event.type == "work_item.approved" and row["unverified"]:
+        return "  {key} is closed as unverified."
+    if event.type.startswith("work_item."):
+        return ITEM_LINES[row["kind"]].get(event.type.partition(".")[2], "")
+    if event.type == "review_card.rejected" and (row["summary"] or row["issues"]):
+        return "  {reviewer} objects: {summary}" if row["summary"] else "  {reviewer} objects: {issues[0]}"
     if event.type == "turn.created" and row["kind"] == "dispatch":
         return "{agent} is choosing experts."
     if event.type == "turn.ready" and event.data.get("on_fallback"):

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import ObjectDoesNotExist
+from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -62,6 +62,8 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
                 count += 1
             except (Conflict, ObjectDoesNotExist) as refusal:
                 self.message_user(request, f"{row}: {refusal}", messages.ERROR)
+            except ValidationError as refusal:
+                self.message_user(request, f"{row}: {' '.join(refusal.messages)}", messages.ERROR)
         if count:
             self.message_user(request, _("%(done)s: %(count)d.") % {"done": done, "count": count})
         if "stay" in request.POST and rows:

@@ -13,10 +13,16 @@ from opc_site.engine.admin.columns import excerpt, run_link
 from opc_site.engine.checkpoints import CHECKPOINT_KINDS
 from opc_site.engine.funding import BudgetExhausted, Limits
 from opc_site.engine.models import Checkpoint
-from opc_site.engine.steering import cancel_checkpoint, respond
+from opc_site.engine.steering import cancel_checkpoint, respond, reword_checkpoint
 
 
 class ResponseForm(ServiceForm):
+    prompt = forms.CharField(
+        label=_("Prompt"),
+        required=False,
+        widget=forms.Textarea({"rows": 6, "class": "vLargeTextField"}),
+        help_text=_("Change only this, and the checkpoint stays pending."),
+    )
     budget_tokens = forms.IntegerField(required=False, label=_("New budget in tokens"))
     budget_usd = forms.DecimalField(required=False, label=_("New budget in dollars"))
 
@@ -29,6 +35,12 @@ class ResponseForm(ServiceForm):
     def write(self) -> Checkpoint:
         by: Any = self.request.user
         values = self.cleaned_data
+        shown = self.instance.prompt.replace("\r\n", "\n").strip()
+        self.reworded = "prompt" in self.data and values["prompt"].replace("\r\n", "\n") != shown
+        if self.reworded:
+            checkpoint = reword_checkpoint(checkpoint=self.instance, prompt=values["prompt"])
+            if not any(values.get(name) for name in ("decision", "text", *Limits.model_fields)):
+                return checkpoint
         return respond(
             checkpoint=self.instance,
             by=by,
@@ -42,7 +54,7 @@ class ResponseForm(ServiceForm):
 class CheckpointAdmin(ServiceAdmin):
     form = ResponseForm
     readonly_fields = [
-        *("status", "run", "kind", "reason", "prompt", "action", "arguments"),
+        *("status", "run", "kind", "reason", "action", "arguments"),
         *("created_at", "answered_by", "closed_at"),
     ]
     list_display = [excerpt("prompt"), "kind", run_link, "status", "decision", "answered_by", "created_at"]
@@ -59,7 +71,7 @@ class CheckpointAdmin(ServiceAdmin):
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         decision = ["decision"] if CHECKPOINT_KINDS[obj.kind].choices else []
         raising = obj.kind == BudgetExhausted.name and self.has_change_permission(request, obj)
-        return [*self.readonly_fields, *decision, *(Limits.model_fields if raising else ()), "text"]
+        return [*self.readonly_fields, "prompt", *decision, *(Limits.model_fields if raising else ()), "text"]
 
     @admin.display(description=_("Arguments"))
     def arguments(self, checkpoint: Checkpoint) -> str:
@@ -71,7 +83,10 @@ class CheckpointAdmin(ServiceAdmin):
         )
 
     def construct_change_message(self, request: HttpRequest, form: Any, *args: Any, **kwargs: Any) -> Any:
-        return gettext("Answered: %s.") % (form.instance.decision or gettext("in words"))
+        lines = [gettext("Changed the prompt.")] if form.reworded else []
+        if form.instance.closed_at:
+            lines.append(gettext("Answered: %s.") % (form.instance.decision or gettext("in words")))
+        return " ".join(lines)
 
     def controls_for(self, row: Checkpoint) -> list[str]:
         return [] if row.closed_at else ["cancel"]

@@ -30,7 +30,7 @@ class CheckpointSerializer(serializers.ModelSerializer):
     class Meta:
         model = Checkpoint
         fields = read_only_fields = [
-            *("id", "run", *Checkpoint.public, "choices", "tool", "arguments"),
+            *("id", "run", *Checkpoint.public, "details", "choices", "tool", "arguments"),
             *("answered_by", "created_at", "closed_at"),
         ]
 

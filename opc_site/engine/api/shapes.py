@@ -82,6 +82,13 @@ class SeatSerializer(serializers.Serializer):
 class UnverifiedSerializer(serializers.Serializer):
     key = serializers.CharField()
     outcome = serializers.CharField()
+    last_words = serializers.CharField(help_text="The reviewer's, readable or not.")
+
+
+class NotDoneSerializer(serializers.Serializer):
+    key = serializers.CharField()
+    phase = serializers.CharField(help_text="`failed` or `cancelled`.")
+    cause = serializers.CharField()
 
 
 class UsageSerializer(serializers.Serializer):
@@ -104,6 +111,7 @@ class RunSerializer(serializers.Serializer):
     partial_failure = serializers.BooleanField()
     seats = SeatSerializer(many=True)
     unverified = UnverifiedSerializer(many=True)
+    not_done = NotDoneSerializer(many=True, required=False)
     usage = UsageSerializer()
     budget_tokens = serializers.IntegerField()
     budget_usd = serializers.FloatField()

@@ -13,7 +13,9 @@ from opc_site.cli.run.outcome import report
 from opc_site.cli.teams import only_team
 from opc_site.cli.terminal import tell
 from opc_site.engine.models import Session
+from opc_site.engine.pages.takers import TAKERS
 from opc_site.engine.saved import saved_settings_of, session_from
+from opc_site.engine.sessions import create_session
 from opc_site.engine.steering import clean_text
 from opc_site.teams.models import Team
 
@@ -23,10 +25,11 @@ class Command(OpcCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("goal", help="what to ask or do; - reads it from stdin")
+        parser.add_argument("--org", metavar="SLUG", help="the organization that takes it, not a roundtable")
         parser.add_argument("--team", default="", metavar="SLUG", help="needed if there are several")
         parser.add_argument("--json", action="store_true", help="print the run as the API gives it")
 
-    def handle(self, *, goal: str, team: str, json: bool, **options: Any) -> None:
+    def handle(self, *, goal: str, org: str | None, team: str, json: bool, **options: Any) -> None:
         if goal == "-":
             goal = sys.stdin.buffer.read(2 * limits.MESSAGE_BYTES + 4).decode("utf-8-sig", "replace")
         if not (goal := clean_text(goal)):
@@ -34,13 +37,21 @@ class Command(OpcCommand):
         prepare_database()
         require_shared_key()
         chosen = only_team(team)
-        session = _default_roundtable(chosen)
+        session = _default_roundtable(chosen) if org is None else _company(chosen, org)
         tell(model := describe_model(chosen))
         run = pursue(session=session, goal=goal)
         # Only its first use shows whether the embedded model had to fall back on its stand-in.
         if (now := describe_model(chosen)) != model:
             tell(now)
         sys.exit(report(run, as_json=json))
+
+
+def _company(team: Team, slug: str) -> Session:
+    known = {taker.slug: taker for taker in TAKERS["organization"].find(team)}
+    if not (taker := known.get(slug)):
+        remedy = f"Choose one of: {', '.join(known)}." if known else "Start `opc serve`, and create one."
+        raise CommandError(f"The team {team.slug} has no organization “{slug}”. {remedy}")
+    return create_session(team=team, by=None, mode=taker.mode, settings=taker.settings)
 
 
 def _default_roundtable(team: Team) -> Session:
