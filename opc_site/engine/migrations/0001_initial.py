@@ -94,6 +94,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("tool", models.CharField(max_length=200)),
+                (
+                    "risk",
+                    models.PositiveSmallIntegerField(
+                        choices=[
+                            (0, "R0: only reads"),
+                            (1, "R1: can be undone"),
+                            (2, "R2: contained"),
+                            (3, "R3: may do lasting harm"),
+                        ],
+                        default=0,
+                    ),
+                ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
