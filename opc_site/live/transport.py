@@ -1,7 +1,8 @@
-"""Two limits that ASGI cannot express under Daphne, which reads and writes ahead of the application."""
+"""Limits that ASGI cannot express under Daphne, which reads and writes ahead of the application."""
 
 import asyncio
-from typing import Any
+from io import BytesIO
+from typing import IO, Any
 
 import orjson
 from daphne import http_protocol
@@ -9,6 +10,7 @@ from daphne import http_protocol
 from opc_site import limits
 
 BODY_BYTES = limits.UPLOAD_BYTES + limits.FORM_BYTES
+CHUNK_BYTES = 1 << 18
 TOO_LARGE = (
     f"One request can carry {limits.UPLOAD_BYTES // limits.MB} MB of files at most. "
     "Send fewer at a time, or split the file."
@@ -20,6 +22,8 @@ class BoundedRequest(http_protocol.WebRequest):
 
     received = 0
     refused = False
+    content: IO[bytes]
+    on_disk: IO[bytes] | None = None
 
     def gotLength(self, length: int | None) -> None:
         # Twisted would parse each form in memory, for nobody.
@@ -37,8 +41,13 @@ class BoundedRequest(http_protocol.WebRequest):
             super().handleContentChunk(data)
 
     def process(self) -> Any:
-        # Closing any earlier would reset the connection, and a client still sending would lose the answer.
-        return self.loseConnection() if self.refused else super().process()
+        if self.refused:
+            # Closing any earlier would reset the connection, and cost a client still sending its answer.
+            return self.loseConnection()
+        if not isinstance(self.content, BytesIO):
+            # Twisted has put a long body in a file, all of which Daphne would queue in memory.
+            self.on_disk, self.content = self.content, BytesIO()
+        return super().process()
 
     def refuse(self) -> None:
         self.refused = True
@@ -52,6 +61,26 @@ class BoundedRequest(http_protocol.WebRequest):
 
 def bound_request_bodies() -> None:
     http_protocol.WebRequest = BoundedRequest
+
+
+def fed_from_disk(pages: Any) -> Any:
+    """Wraps an ASGI application for HTTP. A long body comes a piece at a time, before Daphne's empty one."""
+
+    async def application(scope: Any, receive: Any, send: Any) -> None:
+        # Daphne's `send` is a partial function of the request.
+        if not (body := send.args[0].on_disk):
+            return await pages(scope, receive, send)
+
+        async def receive_piece() -> Any:
+            if piece := await asyncio.to_thread(body.read, CHUNK_BYTES):
+                return {"type": "http.request", "body": piece, "more_body": True}
+            return await receive()
+
+        with body:
+            body.seek(0)
+            await pages(scope, receive_piece, send)
+
+    return application
 
 
 class Flow:

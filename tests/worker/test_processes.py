@@ -1,7 +1,9 @@
 """A real worker process, killed or put under strain."""
 
+import re
 from contextlib import closing
 from http.client import HTTPConnection
+from pathlib import Path
 
 import pytest
 
@@ -39,6 +41,10 @@ def upload(server, session, name, content):
         body = b"".join([head.encode(), content, b"\r\n--edge--\r\n"])
         connection.request("POST", f"/api/v1/sessions/{session}/files/", body, headers)
         assert connection.getresponse().status == 201
+
+
+def peak_memory(process):
+    return int(re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{process.pid}/status").read_text())[1]) * 1024
 
 
 def test_killing_the_worker_around_a_write_never_runs_it_twice(server, model_server):
@@ -87,7 +93,10 @@ def test_huge_and_unruly_work_stalls_no_other_run_and_stays_in_bounds(server, mo
     session = session_of(api, "heavy", "run_shell", "read_file")
     run = start(api, session)
     nth_request(model_server, "heavy")
+    web_peak = peak_memory(server.web())
     upload(server, session, "big.txt", b"a line of some file\n" * 5_000_000)
+    assert peak_memory(server.web()) - web_peak < 40 * 2**20
+    assert (workspace(server, session) / "big.txt").stat().st_size == 100_000_000
     assert api.finished(start(api, session_of(api, "light")))["status"] == "completed"
     assert statuses(api, run) == ["running"]
     (workspace(server, session) / "go").touch()
