@@ -21,10 +21,12 @@ class Approval(CheckpointKind):
             return
         change(action, status=ActionStatus.PROPOSED, approved=True)
         if response.decision == "always":
-            Allowance.objects.get_or_create(
-                session=run.session, tool=action.tool, defaults={"granted_by": response.by}
-            )
-            for other in pending(run, kind=self.name, action__tool=action.tool, action__must_ask=False):
+            allowances = Allowance.objects.filter(session=run.session, tool=action.tool)
+            if not allowances.filter(risk__gte=action.risk).exists():
+                granted = {"granted_by": response.by, "risk": action.risk}
+                allowances.update_or_create(session=run.session, tool=action.tool, defaults=granted)
+            alike = {"action__tool": action.tool, "action__risk__lte": action.risk, "action__must_ask": False}
+            for other in pending(run, kind=self.name, **alike):
                 resolve(other, Response(by=response.by, decision="approve"))
 
 

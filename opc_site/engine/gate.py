@@ -46,6 +46,9 @@ def admit(turn: Turn, action: Action, tool: Tool | None) -> bool:
         close_action(action, ActionStatus.REFUSED, f"The tool {action.tool} is not available.")
         return False
 
+    if action.risk is not None and tool.risk > action.risk:
+        # What a person approved was less than what would run now.
+        change(action, approved=False)
     session, reach = turn.run.session, kind_of(turn).reach
     change(
         action, effect=tool.effect, risk=tool.risk, repeatable=tool.idempotent or tool.effect == Effect.READ
@@ -65,10 +68,8 @@ def admit(turn: Turn, action: Action, tool: Tool | None) -> bool:
 
 def _allowed(turn: Turn, action: Action) -> bool:
     """An allowance stands in for an approval only where the agent itself was given the tool."""
-    return (
-        not action.must_ask
-        and Allowance.objects.filter(session_id=turn.run.session_id, tool=action.tool).exists()
-    )
+    allowances = Allowance.objects.filter(session_id=turn.run.session_id, tool=action.tool)
+    return not action.must_ask and allowances.filter(risk__gte=action.risk).exists()
 
 
 def _ask_approval(turn: Turn, action: Action) -> None:

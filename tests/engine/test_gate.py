@@ -265,3 +265,20 @@ def test_an_idempotent_action_runs_again_unasked_but_is_unknown_once_cancelled(
     assert not run.checkpoints.exists()
     cancel_run(run=run, by=None)
     assert column(rests(run, "cancelled").actions, "status") == ["unknown"]
+
+
+@pytest.mark.parametrize("decision", ["approve", "always"])
+def test_consent_to_a_contained_shell_does_not_cover_one_with_the_network(
+    sandbox, worker, roundtable, team, model_server, decision
+):
+    play(
+        model_server,
+        solo=[call("run_shell", command="touch a.txt"), call("run_shell", command="touch b.txt")],
+    )
+    run = rests(alone(roundtable, team, "run_shell", write_policy="confirm_all"), "waiting")
+    update_agent(agent=team.agents.get(slug="solo"), tools=["run_shell", "shell_network"])
+    decide(run, "approval", decision)
+    assert pending(run, "approval").reason == "high_risk"
+    assert not files(rests(run, "waiting"))
+    decide(run, "approval", "always")
+    assert files(rests(run)) == ["a.txt", "b.txt"]

@@ -65,6 +65,8 @@ class Allowance(Identified):
 
     session = models.ForeignKey(Session, models.CASCADE, related_name="allowances", db_index=False)
     tool = models.CharField(max_length=200)
+    # The highest risk that a person saw when allowing it. One tool can have several, as the shell does.
+    risk = models.PositiveSmallIntegerField(choices=Risk, default=Risk.R0)
     granted_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -78,7 +80,7 @@ class Allowance(Identified):
 class FileVersion(Identified):
     """One write to a workspace file, by an action or by a person's upload."""
 
-    session = models.ForeignKey(Session, models.CASCADE, related_name="file_versions")
+    session = models.ForeignKey(Session, models.CASCADE, related_name="file_versions", db_index=False)
     path = models.TextField()
     # Content hashes in the workspace's store. Empty where the file did not, or no longer does, exist.
     before = models.CharField(max_length=64, blank=True)
@@ -89,6 +91,9 @@ class FileVersion(Identified):
     action = models.ForeignKey(Action, models.CASCADE, null=True, blank=True, related_name="file_versions")
     uploaded_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["session", "id"], name="versions_in_order")]
 
     def __str__(self) -> str:
         return self.path

@@ -84,7 +84,9 @@ class ShellTools:
         return []
 
     def describe(self, team_id: str) -> list[ToolInfo]:
-        network = _("Lets run_shell use the server's network, private addresses included.")
+        network = _(
+            "Lets run_shell reach all that the server can: private addresses, OPC itself and its database."
+        )
         return [
             ToolInfo.of(_tool(network=False), _("Shell")),
             ToolInfo(SHELL_NETWORK, network, Effect.EXTERNAL, Risk.R3, _("Shell")),
