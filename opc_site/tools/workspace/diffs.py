@@ -34,12 +34,12 @@ class Matcher(SequenceMatcher[str]):
 
 
 def too_large(path: str) -> str:
-    return _("%(path)s changed, and is too large to compare.") % {"path": path}
+    return _("%(path)s changed, and is too large to compare.") % {"path": _on_one_line(path)}
 
 
 def unified(before: bytes | None, after: bytes | None, path: str) -> str:
     """None stands for a file that does not exist."""
-    sides = (before or b"", after or b"")
+    sides, path = (before or b"", after or b""), _on_one_line(path)
     binary = _("%(path)s is a binary file, and it changed.") % {"path": path}
     if max(map(len, sides)) > limits.EDIT_BYTES:
         return too_large(path)
@@ -60,6 +60,11 @@ def unified(before: bytes | None, after: bytes | None, path: str) -> str:
     old_lines, new_lines = (io.StringIO(side, newline="\n").readlines() for side in (old, new))
     hunks = _hunks(old_lines, new_lines, skipped)
     return storable(clip(f"--- {names[0]}\n+++ {names[1]}\n{''.join(hunks)}", DIFF_BYTES))
+
+
+def _on_one_line(path: str) -> str:
+    """The rest of a name with a line break would read as lines of the diff."""
+    return path.replace("\n", "\\n").replace("\r", "\\r")
 
 
 def _without_common_ends(old: str, new: str) -> tuple[int, str, str]:

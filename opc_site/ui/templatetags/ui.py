@@ -17,7 +17,7 @@ from opc_site.ui import formats, navigation, statuses
 register = Library()
 
 AVATAR_HUES = 8
-DIFF_LINES = {"+++": "meta", "---": "meta", "@@": "meta", "+": "added", "-": "removed"}
+DIFF_LINES = {"@@": "meta", "+": "added", "-": "removed"}
 
 for formatter in (formats.money, formats.tokens, formats.duration, formats.ago):
     register.filter(formatter)
@@ -104,10 +104,14 @@ def code(text: str) -> str:
 
 @register.inclusion_tag("components/diff.html")
 def diff(unified: str) -> dict[str, Any]:
-    def kind(line: str) -> str:
+    def kind(number: int, line: str) -> str:
+        # Further down, these start a changed line that itself begins with two signs.
+        if number < 2 and line.startswith(("--- ", "+++ ")):
+            return "meta"
         return next((kind for start, kind in DIFF_LINES.items() if line.startswith(start)), "same")
 
-    return {"lines": [(kind(line), line) for line in unified.splitlines()]}
+    lines = unified.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    return {"lines": [(kind(number, line), line) for number, line in enumerate(lines)]}
 
 
 @register.inclusion_tag("components/sidebar.html", takes_context=True)
