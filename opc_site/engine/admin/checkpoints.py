@@ -14,6 +14,7 @@ from opc_site.engine.checkpoints import CHECKPOINT_KINDS
 from opc_site.engine.funding import BudgetExhausted, Limits
 from opc_site.engine.models import Checkpoint
 from opc_site.engine.steering import cancel_checkpoint, respond, reword_checkpoint
+from opc_site.text import visible
 
 
 class ResponseForm(ServiceForm):
@@ -79,7 +80,7 @@ class CheckpointAdmin(ServiceAdmin):
         return (
             self.get_empty_value_display()
             if given is None
-            else json.dumps(given, indent=2, ensure_ascii=False)
+            else visible(json.dumps(given, indent=2, ensure_ascii=False))
         )
 
     def construct_change_message(self, request: HttpRequest, form: Any, *args: Any, **kwargs: Any) -> Any:

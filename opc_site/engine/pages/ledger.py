@@ -6,11 +6,12 @@ from typing import Any
 
 from django.db.models import Case, Count, F, JSONField, TextField, Value, When, Window
 from django.db.models.fields.json import KT
-from django.db.models.functions import Cast, Coalesce, Left, Length, RowNumber
+from django.db.models.functions import Cast, Left, Length, RowNumber
 from django.db.models.lookups import LessThan
 
 from opc_site.engine.models import Action, ActionStatus, Run
-from opc_site.engine.pages.cards import as_text, visible
+from opc_site.engine.pages.cards import as_text
+from opc_site.text import visible
 
 LINES = 30
 # Arguments and results can each be a megabyte. The turn's page has them whole.
@@ -20,7 +21,17 @@ GROUP = Case(
     When(status__in=[ActionStatus.RUNNING, ActionStatus.FAILED, ActionStatus.UNKNOWN], then=Value("started")),
     default=Value("proposed"),
 )
-TARGET = Coalesce(*(KT(f"arguments__{name}") for name in ("command", "path", "url", "query")))
+# By tool, since a tool ignores the arguments that it does not know, and a model can add any.
+MAIN_ARGUMENTS = {
+    "command": ["run_shell"],
+    "path": ["read_file", "list_files", "write_file", "edit_file"],
+    "url": ["fetch_url"],
+    "query": ["search_files", "web_search"],
+}
+TARGET = Case(
+    *(When(tool__in=tools, then=KT(f"arguments__{name}")) for name, tools in MAIN_ARGUMENTS.items()),
+    output_field=TextField(),
+)
 
 Ledger = dict[str, list[dict[str, Any]]]
 
@@ -46,13 +57,14 @@ def ledgers_of(runs: Sequence[Run], **filters: str) -> dict[str, Ledger]:
     )
     ledgers: dict[str, Ledger] = defaultdict(dict)
     for line in lines.order_by("seq"):
+        given = visible(as_text(line["given"])) if line["given"] else ""
         ledgers[line["run_id"]].setdefault(line["group"], []).append(
             {
                 **line,
                 "total": totals[line["id"]],
                 "label": ActionStatus(line["status"]).label,
-                "target": visible(line["target"] or ""),
-                "given": visible(as_text(line["given"])) if line["given"] else "",
+                "target": visible(line["target"] or "") or given[:200],
+                "given": given,
             }
         )
     return ledgers
