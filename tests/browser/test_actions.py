@@ -3,7 +3,7 @@ import subprocess
 from playwright.sync_api import expect
 
 from tests.engine.scripting import play
-from tests.support.model_server import call, say
+from tests.support.model_server import call, calls, say
 
 
 def test_the_reference_servers_change_a_repository_only_as_a_person_approves(
@@ -45,3 +45,17 @@ def test_the_reference_servers_change_a_repository_only_as_a_person_approves(
     expect(page.locator(".ledger.executed summary code.strong")).to_have_text(tools)
     assert state() == ("", "Say hello\n")
     assert git("show", "HEAD:hello.txt") == "Hello\n"
+
+
+def test_an_approval_shows_a_command_whole_or_says_that_it_does_not(stage, page):
+    agent = {"slug": "shell", "instructions": "Run.", "model": "openai:shell", "tools": ["run_shell"]}
+    stage.api.post("agents/", agent)
+    stage.cleanup.callback(stage.api.request, "DELETE", "agents/shell/")
+    padded = [call("run_shell", command="ls" + "\n" * gap + "rm notes") for gap in (40, 999)]
+    play(stage.model, shell=[calls(*padded)])
+    stage.watch(page, stage.api.ask("Look.", manager="shell", write_policy="confirm_all"))
+    cards = page.locator(".ask")
+    expect(cards).to_have_count(2)
+    assert cards.first.locator(".code").evaluate("box => box.scrollHeight == box.clientHeight")
+    expect(cards.first).not_to_contain_text("Scroll")
+    expect(cards.last).to_contain_text("Scroll to read all of it: 1000 lines")

@@ -4,7 +4,6 @@ A kind may have its own template, `engine/checkpoints/{kind}.html`, which extend
 """
 
 import json
-import re
 from dataclasses import dataclass
 from decimal import ROUND_UP, Decimal
 from functools import cached_property
@@ -15,16 +14,30 @@ from django.template.loader import select_template
 
 from opc_site.engine.checkpoints import CHECKPOINT_KINDS, CheckpointKind
 from opc_site.engine.models import Budget, Checkpoint, CheckpointStatus
+from opc_site.text import visible
 from opc_site.tools.workspace import Workspace
 
-# Controls, and characters that take no room or reorder their neighbours.
-UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff]")
 CENT = Decimal("0.01")
+# Up to this a text is shown whole. A longer one scrolls, and its card says so.
+WHOLE_LINES, WHOLE_CHARACTERS = 60, 4000
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+
+    @property
+    def lines(self) -> int:
+        return len(self.text.splitlines())
+
+    @property
+    def scrolls(self) -> bool:
+        return self.lines > WHOLE_LINES or len(self.text) > WHOLE_CHARACTERS
 
 
 class Argument(NamedTuple):
     name: str
-    value: str
+    value: Passage
 
 
 @dataclass
@@ -43,15 +56,15 @@ class Card:
     def arguments(self) -> list[Argument]:
         """Shortest first, so that a long one cannot bury another."""
         given = self.checkpoint.action.arguments if self.checkpoint.action else {}
-        arguments = (Argument(visible(name), visible(as_text(value))) for name, value in given.items())
-        return sorted(arguments, key=lambda each: (len(each.value), each.name))
+        arguments = (Argument(visible(name), Passage(visible(as_text(each)))) for name, each in given.items())
+        return sorted(arguments, key=lambda each: (len(each.value.text), each.name))
 
     @cached_property
-    def diff(self) -> str:
+    def diff(self) -> Passage | None:
         if not (action := self.checkpoint.action):
-            return ""
+            return None
         change = Workspace(self.checkpoint.run.session_id).preview_change(action.tool, action.arguments)
-        return visible((change or "").replace("\r\n", "\n"))
+        return Passage(visible(change.replace("\r\n", "\n"))) if change else None
 
     @property
     def is_team_budget(self) -> bool:
@@ -73,11 +86,6 @@ class Card:
 
 def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
-
-
-def visible(text: str) -> str:
-    """Spells out what could make a command look like another."""
-    return UNSEEN.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", text)
 
 
 def open_checkpoints(team_id: str) -> QuerySet[Checkpoint]:
