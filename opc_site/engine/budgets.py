@@ -139,12 +139,17 @@ def _stored(usd: Decimal | None) -> Decimal | None:
     return None if usd is None else usd.quantize(STORED_PRECISION, ROUND_UP)
 
 
+def _dollars(usd: Decimal) -> str:
+    return f"${usd:.6f}" if 0 < usd < Decimal("0.001") else f"${usd:.4f}"
+
+
 def _exhausted(turn: Turn, budget: Budget, tokens: int, usd: Decimal) -> None:
     run = turn.run
     scope, whose = ("run", "This run's budget") if budget is run else ("team", "The team's monthly budget")
     if _fits(budget, tokens, ZERO):
         unit = "usd"
-        figures = f"${budget.spent_usd:.4f} of ${budget.budget_usd:.4f} is spent, and it may cost ${usd:.4f}"
+        spent = f"{_dollars(budget.spent_usd)} of {_dollars(budget.budget_usd or ZERO)}"
+        figures = f"{spent} is spent, and it may cost {_dollars(usd)}"
     else:
         unit = "tokens"
         spent = f"{budget.spent_tokens:,} of {budget.budget_tokens:,}"

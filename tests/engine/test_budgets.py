@@ -11,7 +11,8 @@ from opc_site.engine.funding import month_so_far, set_team_budget
 from opc_site.engine.models import TeamBudget
 from opc_site.engine.steering import respond
 from opc_site.llm.services import create_price
-from tests.engine.scripting import alone, column, decide, everyone, play, rests, seats
+from tests.engine.scripting import alone, column, decide, everyone, play, rests, seats, write
+from tests.engine.test_pages import page_of
 from tests.support.model_server import call, default_script, fail, say
 from tests.support.runs import hire, pending
 from tests.support.worker import Worker
@@ -139,3 +140,18 @@ def test_a_model_with_no_price_counts_tokens_against_a_default_budget(roundtable
     run = rests(alone(roundtable, team))
     assert (run.spent_tokens, run.cost_usd, run.calls.get().cost_usd) == (110, None, None)
     assert (run.budget_tokens, run.budget_usd) == (5_000_000, 20)
+
+
+def test_a_person_is_told_that_dollars_cannot_limit_a_model_with_no_price(
+    roundtable, team, model_server, owner_client
+):
+    play(model_server, solo=[write("a.txt")])
+    run = rests(alone(roundtable, team, "write_file", write_policy="confirm_all", budget_usd=2), "waiting")
+    assert "so the budget of $2.00 does not limit it" in page_of(owner_client, run)
+    decide(run, "approval", "approve")
+    assert "so only tokens limited it" in page_of(owner_client, rests(run))
+
+
+def test_the_smallest_budget_does_not_read_as_nothing(roundtable, crowd):
+    run = everyone(roundtable, *crowd(1), budget_usd=Decimal("0.000001"))
+    assert "of $0.000001 is spent" in pending(run, "budget").prompt
