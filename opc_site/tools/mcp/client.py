@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from opc_site import limits
 from opc_site.tools.mcp.server import Listed, Server, ServerError, SessionLost
 from opc_site.tools.tool import Outcome
 
@@ -40,6 +41,12 @@ class Pool:
         self.running.add(connection)
         connection.task.add_done_callback(lambda _task: self.forget(connection))
         return connection
+
+    def trim(self) -> None:
+        """Ends the sessions' own copies that have been idle longest. Each is a program of its own."""
+        idle = [each for each in self.running if each.server.is_copy and each.is_idle]
+        for connection in sorted(idle, key=lambda each: each.used)[: -limits.MCP_IDLE_COPIES]:
+            connection.retire()
 
     def forget(self, connection: "Connection") -> None:
         self.running.discard(connection)
@@ -83,6 +90,9 @@ async def call(server: Server, tool: str, arguments: dict[str, Any]) -> Outcome:
         return await (await _connected(server, patient=True)).call(tool, arguments)
     except SessionLost:
         return await (await _connected(server, patient=True)).call(tool, arguments)
+    finally:
+        if pool := _pools.get(asyncio.get_running_loop()):
+            pool.trim()
 
 
 async def close_connections() -> None:

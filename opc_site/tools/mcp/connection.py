@@ -45,7 +45,7 @@ class Connection:
         self._changed = asyncio.Event()
         self._scope = anyio.CancelScope()
         self._loop = asyncio.get_running_loop()
-        self.began = self.ended = self._loop.time()
+        self.began = self.used = self.ended = self._loop.time()
         late = f"It did not start within {server.startup_seconds:g} seconds."
         self._timer = self._loop.call_later(server.startup_seconds, self.close, late)
         self.task = asyncio.create_task(self._hold())
@@ -66,7 +66,12 @@ class Connection:
         self.retired = True
         self.touch()
 
+    @property
+    def is_idle(self) -> bool:
+        return bool(self.client) and not (self._calls or self.retired)
+
     def touch(self) -> None:
+        self.used = self._loop.time()
         self._timer.cancel()
         if not self._calls and not self.failure:
             self._timer = self._loop.call_later(0 if self.retired else IDLE_SECONDS, self.close)

@@ -29,6 +29,8 @@ class Server:
     secrets: tuple[tuple[str, str], ...] = field(repr=False)
     startup_seconds: float
     call_seconds: float
+    # It is one session's own copy of a `per_workspace` server.
+    is_copy: bool = False
 
     @property
     def per_workspace(self) -> bool:
@@ -36,7 +38,7 @@ class Server:
 
     def within(self, workspace: Path) -> "Server":
         arguments = (argument.replace(WORKSPACE, str(workspace)) for argument in self.command[1:])
-        return replace(self, command=(*self.command[:1], *arguments))
+        return replace(self, command=(*self.command[:1], *arguments), is_copy=True)
 
     @property
     def secret_values(self) -> list[str]:

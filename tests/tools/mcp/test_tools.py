@@ -1,20 +1,25 @@
+import asyncio
+import json
 import re
 import secrets
 import subprocess
 
+import psutil
 import pytest
 from django.core.exceptions import ValidationError
 from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
+from opc_site import limits
 from opc_site.tools.mcp import services
 from opc_site.tools.mcp.client import close_connections
 from opc_site.tools.mcp.naming import offered_names
 from opc_site.tools.registry import check_grants, describe_tools, load_tools
 from opc_site.tools.tool import Effect, OutcomeUnknown, Risk, ToolError
 from opc_site.tools.workspace import Workspace
-from tests.support.mcp_servers import sample_over_http
+from tests.support.mcp_servers import SAMPLE, sample_over_http
+from tests.support.waiting import eventually
 
 
 def rating(tool):
@@ -156,3 +161,14 @@ def test_each_session_gets_a_server_for_its_own_workspace(register, tools_of, us
     path = Workspace(first).root / "plan.md"
     assert path.read_text() == "Plan"
     assert use(tools["files__read_text_file"], session=second, path=str(path)).failed
+
+
+def test_only_so_many_sessions_keep_an_idle_server(register, tools_of, use, run, monkeypatch):
+    monkeypatch.setattr(limits, "MCP_IDLE_COPIES", 2)
+    register(command=["sh", "-c", 'exec "$@"', "{workspace}", *SAMPLE])
+    tool = tools_of("sample__*")["sample__whoami"]
+    first, second, third = (secrets.token_hex(8) for _ in range(3))
+    pids = [json.loads(use(tool, session=each).text)["pid"] for each in (first, second, first, third, first)]
+    assert pids[0] == pids[2] == pids[4]
+    eventually(lambda: run(asyncio.sleep(0.05)) or not psutil.pid_exists(pids[1]))
+    assert psutil.pid_exists(pids[3])
