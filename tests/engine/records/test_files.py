@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from tests.engine.records.visiting import PNG, downloaded, in_turn, upload, url
 from tests.support.model_server import call
 from tests.support.runs import ask, hire, wait_for
-from tests.support.tool_calls import pdf_with
+from tests.support.tool_calls import pdf_with, saved
 
 
 def listed(client, session, **query):
@@ -138,3 +138,15 @@ def test_nothing_outside_the_workspace_can_be_seen(owner_client, roundtable, ses
     assert response["Content-Disposition"] == 'attachment; filename="launch-plan.zip"'
     archive = zipfile.ZipFile(io.BytesIO(downloaded(response)))
     assert {name: archive.read(name) for name in archive.namelist()} == {"notes.txt": b"ours"}
+
+
+def test_word_and_excel_files_are_previewed_as_their_text(viewer_client, session):
+    from docx import Document
+    from openpyxl import Workbook
+
+    letter, book = Document(), Workbook()
+    letter.add_paragraph("Dear <b>Zoë</b>")
+    book.active.append(["tea", 3])
+    for name, document, shown in [("a.docx", letter, "Dear &lt;b&gt;Zoë"), ("a.XLSX", book, "tea,3")]:
+        upload(session, name, saved(document))
+        assert shown in viewer_client.get(url("session-file", session, name)).text
