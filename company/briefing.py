@@ -1,11 +1,11 @@
 """What a company's prompts say. Each is bounded, however large the board."""
 
-from collections import Counter
+from collections import defaultdict
 from typing import Any
 
-from django.db.models import Case, Q, QuerySet, When
+from django.db.models import Case, Count, Q, QuerySet, When
 
-from company.models import Outcome, Question, Report, ReviewCard, WorkItem, WorkKind
+from company.models import Dependency, Outcome, Question, Report, ReviewCard, WorkItem, WorkKind
 from company.office import Office
 from company.phases import Phase
 from opc_site.engine.files import attachments
@@ -49,7 +49,16 @@ def work_prompt(office: Office, item: WorkItem, *, task: str, may_delegate: bool
 def _brief(office: Office, item: WorkItem) -> str:
     run, role = office.run, office.roles[item.role]
     if item.kind != WorkKind.WORK:
-        return prompts("goal", role=role, goal=run.goal, earlier=_earlier(run), files=attachments(run))
+        # The delivery has a thread of its own, which has not heard what the intake asked.
+        asked = office.intake.questions.filter(answered=True, role="", meeting=None).order_by("seq")
+        return prompts(
+            "goal",
+            role=role,
+            goal=run.goal,
+            earlier=_earlier(run),
+            files=attachments(run),
+            asked=asked if item.kind == WorkKind.DELIVERY else [],
+        )
     needed = WorkItem.objects.filter(dependants__item=item)
     return prompts(
         "brief",
@@ -71,7 +80,7 @@ def _earlier(run: Run) -> list[dict[str, str]]:
 
 def _team(office: Office, item: WorkItem) -> list[str]:
     roles = [office.roles[slug] for slug in office.delegates(item.role)]
-    room = min(max(ROLES_BYTES // len(roles), 40), 300)
+    room = min(max(ROLES_BYTES // max(len(roles), 1), 40), 300)
     lines = []
     for role in roles:
         about = " ".join(f"{role.title}. {role.responsibility or role.agent.description}".split())[:room]
@@ -83,8 +92,8 @@ def _team(office: Office, item: WorkItem) -> list[str]:
 
 
 def _troubled_first(items: QuerySet[WorkItem]) -> QuerySet[WorkItem]:
-    fine = Q(phase=Phase.APPROVED, unverified=False)
-    return items.order_by(Case(When(fine, then=1), default=0), "seq")
+    troubled = Q(phase__in=[Phase.FAILED, Phase.NEEDS_ATTENTION]) | Q(unverified=True)
+    return items.order_by(Case(When(troubled, then=0), When(phase=Phase.APPROVED, then=2), default=1), "seq")
 
 
 def results_text(items: QuerySet[WorkItem], *, room: int = RESULTS_BYTES) -> str:
@@ -107,32 +116,25 @@ def _result(item: WorkItem, room: int) -> dict[str, Any]:
 
 def board_text(office: Office, home: WorkItem) -> str:
     """The items below `home`, a line each."""
-    rows = list(
-        office.run.work_items.filter(kind=WorkKind.WORK).order_by("seq").values_list("id", "parent_id")
-    )
-    below = {home.id}
-    for item_id, parent_id in rows:
-        if parent_id in below:
-            below.add(item_id)
-    keys: dict[str, str] = {}
-    shown, counts = [], Counter[str]()
-    for item in _troubled_first(office.run.work_items.defer("brief", "acceptance", "checks", "owner_words")):
-        keys[item.id] = item.key
-        if item.id in below and item.id != home.id:
-            counts[item.phase] += 1
-            shown.append(item)
-    needs: dict[str, list[str]] = {}
-    for item_id, on_id in office.run.dependencies.values_list("item_id", "on_id"):
-        needs.setdefault(item_id, []).append(keys[on_id])
+    below = office.run.work_items.filter(kind=WorkKind.WORK)
+    if home.kind == WorkKind.WORK:
+        below = WorkItem.objects.filter(id__in=[item.id for item in office.below(home)])
+    shown = list(_troubled_first(below).select_related("parent")[: BOARD_LINES + 1])
+    needs = defaultdict(list)
+    for item_id, key in (
+        Dependency.objects.filter(item__in=shown).order_by("seq").values_list("item", "on__key")
+    ):
+        needs[item_id].append(key)
     lines = [
         {
             "item": item,
-            "under": keys[str(item.parent_id)] * (item.parent_id != home.id),
-            "needs": needs.get(item.id, [])[:10],
+            "under": item.parent if item.parent_id != home.id else None,
+            "needs": needs[item.id][:10],
         }
         for item in shown[:BOARD_LINES]
     ]
-    return prompts("board", lines=lines, counts=counts.most_common() if len(shown) > BOARD_LINES else [])
+    counts = below.values_list("phase").annotate(count=Count("id")).order_by("-count", "phase")
+    return prompts("board", lines=lines, counts=counts if len(shown) > BOARD_LINES else [])
 
 
 def item_text(item: WorkItem) -> str:

@@ -1,16 +1,26 @@
 """The calls that a company's agents make to the engine."""
 
+import secrets
 from typing import Annotated, Any, Literal
 
+from django.utils.text import slugify
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from opc_site.engine.calls import EngineCall, Part, Shape, about, at_most
 
+# Models give one line where a list of them is wanted, and objects where lines are.
+AS_LIST = BeforeValidator(
+    lambda given: ([given] if given.strip() else []) if isinstance(given, str) else given
+)
+AS_LINE = BeforeValidator(
+    lambda given: "; ".join(map(str, given.values())) if isinstance(given, dict) else given
+)
+
 Key = Annotated[str, StringConstraints(strip_whitespace=True), about(30)]
 Line = Annotated[str, about(200)]
-Lines = Annotated[list[Line], at_most(5)]
+Lines = Annotated[list[Annotated[Line, AS_LINE]], at_most(5), AS_LIST]
 Text = Annotated[str, about(1500)]
-Paths = Annotated[list[Annotated[str, about(100)]], at_most(5)]
+Paths = Annotated[list[Annotated[str, about(100)]], at_most(5), AS_LIST]
 
 
 class Need(Part):
@@ -49,12 +59,19 @@ class NewItem(Part):
     max_reworks: Annotated[int, Field(ge=0, le=100)] | None = None
 
 
+def _with_key(item: Any) -> Any:
+    """A tiny model is asked for no keys, since it would give every item the same one."""
+    if not isinstance(item, dict) or "key" in item:
+        return item
+    return {**item, "key": f"{slugify(str(item.get('title')))[:20]}-{secrets.token_hex(3)}".strip("-")}
+
+
 class DelegateWork(EngineCall):
     tool = "delegate_work"
     purpose = "Hand work to your reports, and wait for their reviewed results."
-    tiny_shapes = (Shape("items items.title items.role items.brief items.key"),)
+    tiny_shapes = (Shape("items items.title items.role items.brief"),)
 
-    items: Annotated[list[NewItem], at_most(6)]
+    items: Annotated[list[Annotated[NewItem, BeforeValidator(_with_key)]], at_most(6)]
 
 
 class SubmitWork(EngineCall):

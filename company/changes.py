@@ -5,10 +5,12 @@ from collections.abc import Collection
 from company.calls import ModifyItem
 from company.delegation import TITLE_LENGTH, check_needs, check_roles, resolve_needs
 from company.dependencies import set_dependencies
-from company.items import call_next_in_queue, cancel_item, reopen_above, restart, set_reconciling, tell
+from company.holds import remember_words, set_reconciling
+from company.items import cancel_items, reopen_above, restart, tell
 from company.models import WorkItem, WorkKind
 from company.office import Office
 from company.phases import SETTLED, Phase
+from company.queues import call_from_queue
 from opc_site.engine.kinds import Refused
 from opc_site.engine.rows import change
 
@@ -20,11 +22,10 @@ def modify_item(
     *,
     by: str,
     roles: Collection[str],
-    owner_words: str = "",
     acting: WorkItem | None = None,
 ) -> None:
     """Raises Refused before it writes anything. `acting` is the item of the manager who makes the change."""
-    _require_changeable(item)
+    require_changeable(office, item)
     if wanted.role not in (None, item.role):
         check_roles([str(wanted.role)], roles)
     if wanted.depends_on is not None:
@@ -35,30 +36,34 @@ def modify_item(
 
     values = wanted.model_dump(include={"brief", "acceptance", "role"}, exclude_none=True)
     title = " ".join((wanted.title or "").split())[:TITLE_LENGTH] or item.title
-    former_role = item.role
-    change(item, title=title, briefed=False, owner_words=owner_words, **values)
-    call_next_in_queue(office, former_role)
+    if wanted.role not in (None, item.role):
+        call_from_queue(office, item.role, 1)
+    change(item, title=title, briefed=False, **values)
+    remember_words(item, owner_words := acting.owner_words if acting else "")
     words = f"\nThe owner said: {owner_words}" if owner_words else ""
     tell(item, f"{by} changed this item. Reason: {wanted.reason}{words}")
     was_settled = item.phase in SETTLED
     restart(office, item)
-    if item.has_children and item.phase != Phase.PAUSED:
+    if item.has_children:
         set_reconciling(office, item, True)
     if was_settled:
-        reopen_above(office, item, acting=acting)
+        reopen_above(office, item, by_person=acting is None)
 
 
 def delete_item(office: Office, item: WorkItem, *, by: str, reason: str) -> None:
-    _require_changeable(item)
+    """Cancels it, and all below it that is unfinished or would go on if work elsewhere did."""
+    require_changeable(office, item)
     if item.phase == Phase.APPROVED:
         raise Refused(f"{item.key} is approved already, and stays on the board.")
-    cancel_item(office, item, cause=f"Cancelled by {by}. {reason}".strip())
+    below = [each for each in office.below(item) if each.phase not in SETTLED or each.failed_upstream]
+    cancel_items(office, [item, *below], cause=f"Cancelled by {by}. {reason}".strip())
 
 
-def _require_changeable(item: WorkItem) -> None:
+def require_changeable(office: Office, item: WorkItem) -> None:
     if item.kind != WorkKind.WORK:
         raise Refused(
             f"the {item.kind} cannot be changed. Send the final decider a message, or cancel the run."
         )
-    if item.phase == Phase.CANCELLED:
-        raise Refused(f"{item.key} has been cancelled. Add a new item instead.")
+    for each in (item, *office.above(item)):
+        if each.phase == Phase.CANCELLED:
+            raise Refused(f"{each.key} has been cancelled. Add a new item instead.")

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from company.calls import Need, NewItem
-from company.dependencies import QUERY_SIZE, set_dependencies, waits_for
+from company.dependencies import set_dependencies, waits_for
 from company.items import add_item
 from company.models import Link, WorkItem, WorkKind
 from company.office import DELIVERY, INTAKE, Office
@@ -48,7 +48,10 @@ def check_delegation(
     if doubles := [key for key, count in keys.items() if count > 1 or key in used]:
         raise Refused(f"duplicate key: {listed(doubles)}. Each item of the run needs a key of its own.")
     check_needs(office, home, [need for item in items for need in item.depends_on if need.key not in keys])
-    graph = {item.key: [need.key for need in item.depends_on if need.kind != Link.INFO] for item in items}
+    graph = {
+        item.key: [need.key for need in item.depends_on if need.kind != Link.INFO or need.key == item.key]
+        for item in items
+    }
     try:
         TopologicalSorter(graph).prepare()
     except CycleError as cycle:
@@ -60,7 +63,7 @@ def check_needs(office: Office, waiter: WorkItem, needs: Sequence[Need]) -> None
     found = _by_key(office, {need.key for need in needs} - {INTAKE, DELIVERY})
     if unknown := {need.key for need in needs} - found.keys():
         raise Refused(f"depends_on names an unknown key: {listed(sorted(unknown))}.")
-    if waits_for({found[need.key].id for need in needs if need.kind != Link.INFO}, waiter):
+    if waits_for(office, {found[need.key].id for need in needs if need.kind != Link.INFO}, waiter):
         raise Refused(f"the dependencies form a cycle through {waiter.key}.")
 
 
@@ -85,7 +88,7 @@ def delegate(office: Office, home: WorkItem, items: Sequence[NewItem]) -> list[W
     known = made | _by_key(office, {need.key for item in items for need in item.depends_on} - made.keys())
     for item in items:
         set_dependencies(office, made[item.key], [(known[need.key], need.kind) for need in item.depends_on])
-    change(home, has_children=home.has_children or bool(items))
+    change(home, has_children=home.has_children or bool(items), open_children=home.open_children + len(items))
     change(office.board, item_count=office.board.item_count + len(items))
     if made and home.kind == WorkKind.INTAKE:
         office.mark(open_delivery(office))
@@ -117,9 +120,4 @@ def _first_phase(office: Office, item: NewItem) -> Phase:
 
 
 def _by_key(office: Office, keys: Collection[str]) -> dict[str, WorkItem]:
-    keys, items = list(keys), office.run.work_items
-    return {
-        item.key: item
-        for start in range(0, len(keys), QUERY_SIZE)
-        for item in office.items(items.filter(key__in=keys[start : start + QUERY_SIZE]))
-    }
+    return {item.key: item for item in office.items(office.run.work_items.filter(key__in=list(keys)))}

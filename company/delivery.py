@@ -5,25 +5,30 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from company.calls import SubmitWork
+from company.decisions import ItemCheckpoint
 from company.delegation import open_delivery
+from company.dependencies import awaits_children
+from company.holds import begin_arbitration, remember_words
 from company.items import halt, move, restart, tell
 from company.models import WorkItem
 from company.office import Office, office_of
 from company.phases import RUNNABLE, Phase
 from company.submissions import file_report
-from opc_site.engine.checkpoints import CheckpointKind, Response, ask
+from opc_site.engine.checkpoints import Response, ask
 from opc_site.engine.models import Checkpoint
 from opc_site.engine.rows import change
 from opc_site.text import clip
 
 UNVERIFIED_LISTED = 50
 LAST_WORDS_BYTES = 600
+RECALLED_BYTES = 30_000
 
 
 def deliver(office: Office, submitted: SubmitWork) -> None:
     """The delivery may not have been at work, if the final decider answers from the intake."""
     delivery = open_delivery(office)
     if delivery.phase != Phase.RUNNING:
+        tell(delivery, f"You delivered this:\n{clip(submitted.summary, RECALLED_BYTES)}")
         halt(office, delivery)
         if delivery.phase not in RUNNABLE:
             move(office, delivery, Phase.READY)
@@ -40,6 +45,8 @@ def ask_for_feedback(office: Office, delivery: WorkItem) -> None:
     if rows := list(unverified.values_list("key", "outcome", "last_words")[:UNVERIFIED_LISTED]):
         lines += ["", "Unverified, since no reviewer approved them:"]
         lines += [f"- {key} ({outcome}): {clip(words, LAST_WORDS_BYTES)}" for key, outcome, words in rows]
+        if len(rows) == UNVERIFIED_LISTED and (more := unverified.count() - len(rows)):
+            lines.append(f"- and {more} more, marked on the board")
     ask(
         office.run,
         kind=DeliveryFeedback.name,
@@ -49,13 +56,15 @@ def ask_for_feedback(office: Office, delivery: WorkItem) -> None:
     )
 
 
-def revise(office: Office, delivery: WorkItem, feedback: str) -> None:
-    tell(delivery, f"The owner sent the delivery back:\n{feedback}")
-    change(delivery, owner_words=feedback)
-    restart(office, delivery)
+def reopen_delivery(office: Office, *, feedback: str, notice: str) -> None:
+    """If the decider delivered before the board was done, it weighs the feedback now, as a directive."""
+    delivery = open_delivery(office)
+    tell(delivery, notice)
+    remember_words(delivery, feedback)
+    (begin_arbitration if awaits_children(office, delivery) else restart)(office, delivery)
 
 
-class DeliveryFeedback(CheckpointKind):
+class DeliveryFeedback(ItemCheckpoint):
     name = "delivery_feedback"
     label = gettext_lazy("Delivery")
     choices = {"accept": gettext_lazy("Accept"), "revise": gettext_lazy("Send back")}
@@ -68,12 +77,12 @@ class DeliveryFeedback(CheckpointKind):
 
     def resolve(self, checkpoint: Checkpoint, response: Response) -> None:
         office = office_of(checkpoint.run)
-        delivery = office.item(checkpoint.subject)
         if response.decision == "accept":
-            move(office, delivery, Phase.APPROVED)
-        else:
-            revise(office, delivery, response.text)
-
-    def closed(self, checkpoint: Checkpoint) -> None:
-        office = office_of(checkpoint.run)
-        office.mark(office.item(checkpoint.subject))
+            move(office, office.item(checkpoint.subject), Phase.APPROVED)
+            return
+        notice = f"The owner sent the delivery back:\n{response.text}"
+        # A later directive may go to the intake, whose thread is its own.
+        tell(
+            office.intake, f"The owner sent an earlier delivery back:\n{clip(response.text, RECALLED_BYTES)}"
+        )
+        reopen_delivery(office, feedback=response.text, notice=notice)

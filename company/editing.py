@@ -1,5 +1,6 @@
 """What people do to a board, from its pages, the API and the admin. Each takes effect at once."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -8,9 +9,9 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from company.calls import ModifyItem, NewItem
-from company.changes import delete_item, modify_item
+from company.changes import delete_item, modify_item, require_changeable
 from company.delegation import check_delegation, delegate
-from company.items import drop_card, halt, move, open_card, reopen_above, tell
+from company.items import drop_cards, halt, move, reopen_above, tell
 from company.models import ReviewCard, WorkItem, WorkKind
 from company.office import Office, office_of
 from company.phases import SETTLED, TRANSITIONS, Phase
@@ -18,9 +19,10 @@ from opc_site.engine.kinds import Refused
 from opc_site.engine.locking import locked
 from opc_site.engine.models import RunStatus
 from opc_site.engine.modes import parse
-from opc_site.engine.rows import change, emit, get, remove
+from opc_site.engine.rows import emit, fetch, remove
 from opc_site.engine.steering import clean_text
 from opc_site.errors import Conflict
+from opc_site.llm.results import parse_arguments
 from opc_site.teams.models import User
 
 # An item gets into these only by what its agent does.
@@ -50,6 +52,7 @@ def set_phase(*, item: WorkItem, phase: str, by: User, text: str = "") -> WorkIt
             raise ValidationError(
                 {"phase": fault % {"before": item.phase, "after": phase[:40], "allowed": allowed}}
             )
+        require_changeable(office, item)
         if phase == Phase.CANCELLED:
             delete_item(office, item, by=str(by), reason=text)
             return item
@@ -64,14 +67,13 @@ def set_phase(*, item: WorkItem, phase: str, by: User, text: str = "") -> WorkIt
         )
         move(office, item, Phase(phase), cause=cause, rework_count=item.rework_count + sent_back)
         if was_settled:
-            reopen_above(office, item, acting=None)
+            reopen_above(office, item, by_person=True)
     return item
 
 
 def edit_item(*, item: WorkItem, changes: Mapping[str, Any], by: User) -> WorkItem:
     """`changes` may have title, brief, acceptance, role, depends_on and reason."""
-    wanted = parse(ModifyItem, {"reason": "none given", **changes, "key": item.key})
-    clean_text(wanted.model_dump_json())
+    wanted = parse(ModifyItem, _cleaned({"reason": "none given", **changes, "key": item.key}))
     with _editing(item.run_id, by, "edit", item.id) as office:
         modify_item(office, item := office.item(item.id), wanted, by=f"The owner ({by})", roles=office.roles)
     return item
@@ -79,17 +81,16 @@ def edit_item(*, item: WorkItem, changes: Mapping[str, Any], by: User) -> WorkIt
 
 def add_work_item(*, parent: WorkItem, fields: Mapping[str, Any], by: User) -> WorkItem:
     """`fields` are those of an item in `delegate_work`."""
-    wanted = parse(NewItem, fields)
-    clean_text(wanted.model_dump_json())
+    wanted = parse(NewItem, _cleaned(fields))
     with _editing(parent.run_id, by, "add", parent.id) as office:
         home = office.home(office.item(parent.id))
-        if home.phase == Phase.CANCELLED:
-            raise Refused(f"{home.key} has been cancelled.")
-        if home.kind == WorkKind.INTAKE and office.delivery is None:
+        if home.kind == WorkKind.WORK:
+            require_changeable(office, home)
+        elif office.delivery is None:
             raise Refused("the final decider is still planning. Send it a message instead.")
         check_delegation(office, home, [wanted], roles=office.roles)
         (item,) = delegate(office, home, [wanted])
-        reopen_above(office, item, acting=None)
+        reopen_above(office, item, by_person=True)
     return item
 
 
@@ -99,26 +100,31 @@ def add_card(*, item: WorkItem, by: User) -> None:
         item = office.item(item.id)
         if item.phase != Phase.AWAITING_MANAGER_REVIEW:
             raise Refused("only an item that is in review can have a new card.")
-        if card := open_card(item):
-            drop_card(card)
-        change(office.board, error="")
+        halt(office, item)
         office.mark(item)
 
 
 def delete_card(*, card: ReviewCard, by: User) -> None:
     """An item in review that is left with no card gets a new one."""
     with _editing(card.run_id, by, "delete_card", card.work_item_id) as office:
-        card = get(office.run, ReviewCard, card.id)
-        if not card.outcome:
-            drop_card(card)
-        office.mark(office.item(card.work_item_id))
-        remove(card)
+        if not (found := fetch(office.run, ReviewCard.objects.filter(id=card.id))):
+            raise Conflict(_("This card has been deleted already."))
+        item = office.item(card.work_item_id)
+        drop_cards(office, [each for each in found if not each.outcome])
+        office.mark(item)
+        remove(*found)
+
+
+def _cleaned(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Within the limit on a message, and with only characters that can be stored."""
+    return parse_arguments(clean_text(json.dumps(dict(values), ensure_ascii=False, default=str))) or {}
 
 
 @contextmanager
 def _editing(run_id: str, by: User, what: str, item_id: str) -> Iterator[Office]:
     with locked(run_id) as run:
-        if run.status in (RunStatus.COMPLETED, RunStatus.CANCELLED):
+        can_be_retried = run.status == RunStatus.FAILED and not run.session.runs.filter(number__gt=run.number)
+        if not (run.is_live or can_be_retried):
             raise Conflict(_("This run is no longer active."))
         emit(run, "edit", {"what": what, "work_item": item_id, "by": str(by)})
         try:

@@ -2,25 +2,26 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q
+from django.db.models import Max, Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import Field
 
-from company.delivery import revise
-from company.directives import is_held, take_directive
-from company.items import add_item, cancel_item, move
+from company.delivery import reopen_delivery
+from company.directives import take_directive
+from company.holds import is_held
+from company.items import add_item, cancel_items, move
 from company.models import Board, Chart, Engagement, Organization, Outcome, WorkItem, WorkKind
 from company.office import INTAKE, Office, find_office, office_of
 from company.organizations import organizations_of
 from company.phases import SETTLED, UNSETTLED, Phase
 from company.questions import advance_meetings
-from company.scheduling import tend
+from company.scheduling import tend_marked
 from opc_site.engine.checkpoints import pending
 from opc_site.engine.models import Message, Run, Session, Turn, TurnStatus
 from opc_site.engine.modes import Mode, SessionSettings
 from opc_site.engine.notes import add_note
-from opc_site.engine.rows import assign, change, create, fetch
+from opc_site.engine.rows import change, create, fetch
 from opc_site.engine.runs import complete_run, fail_run, reopen_run
 from opc_site.engine.turns import reopen
 from opc_site.teams.models import Team, User
@@ -89,17 +90,16 @@ class CompanyMode(Mode):
 
     def advance(self, run: Run) -> None:
         office = find_office(run) or _open_board(run)
-        _tend_dirty(office)
+        advance_meetings(office)
+        tend_marked(office)
         if not (run.active_turns or office.board.error or _is_accepted(office) or pending(run)):
-            # Nothing moves and nobody is asked, which only rows changed behind the services can cause.
-            for item in office.items(run.work_items.filter(phase__in=UNSETTLED)):
-                office.mark(item)
-            _tend_dirty(office)
-        if office.board.error:
-            fail_run(run, error=office.board.error)
-        elif _is_accepted(office):
+            mend_board(office)
+        if _is_accepted(office):
             _cancel_the_rest(office, "The delivery was accepted before it was done.")
+            change(office.board, error="")
             complete_run(run, answer=run.answer)
+        elif office.board.error:
+            fail_run(run, error=office.board.error)
 
     def retry(self, run: Run) -> None:
         office = office_of(run)
@@ -122,10 +122,9 @@ class CompanyMode(Mode):
 
     def follow_up(self, run: Run, *, text: str, by: User | None) -> bool:
         office = office_of(run)
-        assert office.delivery
         reopen_run(run)
-        change(add_note(run, text=text, by=by), read=True)
-        revise(office, office.delivery, text)
+        add_note(run, text=text, by=by)
+        reopen_delivery(office, feedback=text, notice="The owner has reopened the delivery.")
         return True
 
     def suspension(self, run: Run) -> dict[str, Any]:
@@ -134,11 +133,12 @@ class CompanyMode(Mode):
         replies = Message.objects.filter(
             role="assistant", thread_id__in=items.filter(started=True).values("thread_id")
         )
+        last = Message.objects.filter(
+            id__in=replies.values("thread_id").annotate(last=Max("id")).values("last")
+        )
         progress = {
             thread_id: text or ", ".join(call[1] for call in calls)
-            for thread_id, text, calls in replies.order_by("id")
-            .values_list("thread_id", "text", "calls")
-            .iterator()
+            for thread_id, text, calls in last.values_list("thread_id", "text", "calls").iterator()
         }
         return {
             "items": [
@@ -153,11 +153,6 @@ class CompanyMode(Mode):
                 for item_id, key, phase, thread_id, turn_id in rows
             ]
         }
-
-    def resumed(self, run: Run) -> None:
-        office = office_of(run)
-        for item in office.items(run.work_items.filter(phase=Phase.RUNNING, has_dependencies=True)):
-            office.mark(item)
 
 
 def _open_board(run: Run) -> Office:
@@ -175,14 +170,11 @@ def _open_board(run: Run) -> Office:
     return office
 
 
-def _tend_dirty(office: Office) -> None:
-    advance_meetings(office)
-    while office.dirty:
-        # Taken a round at a time, because popping from the front of a large dict gets slower and slower.
-        for item in list(office.dirty.values()):
-            del office.dirty[item.id]
-            assign(item, dirty=False)
-            tend(office, item)
+def mend_board(office: Office) -> None:
+    """Nothing moves and nobody is asked, which only rows changed behind the services can cause."""
+    for item in _unsettled(office):
+        office.mark(item)
+    tend_marked(office)
 
 
 def _is_accepted(office: Office) -> bool:
@@ -190,6 +182,8 @@ def _is_accepted(office: Office) -> bool:
 
 
 def _cancel_the_rest(office: Office, cause: str) -> None:
-    for item in office.items(office.run.work_items.filter(phase__in=UNSETTLED)):
-        if item.phase != Phase.CANCELLED:
-            cancel_item(office, item, cause=cause)
+    cancel_items(office, _unsettled(office), cause=cause)
+
+
+def _unsettled(office: Office) -> list[WorkItem]:
+    return office.items(office.run.work_items.filter(phase__in=UNSETTLED))

@@ -1,15 +1,16 @@
 """A run's board and chart, read once and kept with the locked run."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from django.db.models import QuerySet
 
 from company.models import Board, Question, Role, WorkItem, WorkKind
+from opc_site.engine.kinds import TurnKind
 from opc_site.engine.models import Run, Turn
-from opc_site.engine.rows import advance_later, assign, fetch, get, own
+from opc_site.engine.rows import advance_later, assign, fetch, get, get_many, own
 
 INTAKE, DELIVERY = WorkKind.INTAKE.value, WorkKind.DELIVERY.value
 
@@ -17,6 +18,8 @@ INTAKE, DELIVERY = WorkKind.INTAKE.value, WorkKind.DELIVERY.value
 @dataclass
 class Office:
     board: Board
+    # The parents that have been asked for, kept so that each is read once for all of its children.
+    parents: dict[str, WorkItem] = field(default_factory=dict)
 
     @property
     def run(self) -> Run:
@@ -75,16 +78,28 @@ class Office:
         """The item that this one's delegations hang on."""
         return self.intake if item.kind == WorkKind.DELIVERY else item
 
+    def parent(self, item: WorkItem) -> WorkItem:
+        if (parent_id := str(item.parent_id)) not in self.parents:
+            self.parents[parent_id] = self.item(parent_id)
+        return self.parents[parent_id]
+
     def integrator(self, item: WorkItem) -> WorkItem | None:
         """The item that takes this one's result up."""
         if item.parent_id is None:
             return None
-        return self.delivery if item.parent_id == self.intake.id else self.item(item.parent_id)
+        return self.delivery if item.depth == 1 else self.parent(item)
 
     def above(self, item: WorkItem) -> Iterator[WorkItem]:
         """Its ancestors, nearest first, ending in the intake."""
         while item.parent_id:
-            yield (item := self.item(item.parent_id))
+            yield (item := self.parent(item))
+
+    def below(self, item: WorkItem) -> list[WorkItem]:
+        """Its descendants, a level at a time."""
+        found, level = [], [item]
+        while managers := [each for each in level if each.has_children]:
+            found += (level := self.items(WorkItem.objects.filter(parent__in=managers)))
+        return found
 
     def turn_of(self, item: WorkItem) -> Turn | None:
         return get(self.run, Turn, item.turn_id) if item.turn_id else None
@@ -118,3 +133,15 @@ def item_of(turn: Turn) -> tuple[Office, WorkItem]:
     if "item" not in turn.memo:
         turn.memo["item"] = office.item(turn.subject)
     return office, turn.memo["item"]
+
+
+class OnItem(TurnKind):
+    """A kind of turn that is about one work item: as a rule, its subject."""
+
+    def read_ahead(self, turns: Sequence[Turn]) -> None:
+        items = get_many(turns[0].run, WorkItem, [turn.subject for turn in turns])
+        for turn, item in zip(turns, items, strict=True):
+            turn.memo["item"] = item
+
+    def item(self, turn: Turn) -> WorkItem:
+        return item_of(turn)[1]

@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from company.delegation import listed
 from company.models import Chart, Organization, Role
@@ -20,24 +20,26 @@ from opc_site.engine.calls import Part
 from opc_site.engine.modes import parse
 from opc_site.errors import Conflict
 from opc_site.teams.models import Team
+from opc_site.text import storable
 
 Slug = Annotated[str, Field(max_length=100, pattern=r"^[-a-zA-Z0-9_]+$")]
+Words = Annotated[str, AfterValidator(storable)]
 
 
 class RolePlan(Part):
     slug: Slug
     agent: Slug
     reports_to: Slug | None = None
-    title: str = Field("", max_length=200)
-    responsibility: str = Field("", max_length=10_000)
+    title: Words = Field("", max_length=200)
+    responsibility: Words = Field("", max_length=10_000)
     max_parallel: int | None = Field(None, ge=1, le=limits.WORK_ITEMS, description="Items at work at once.")
     may_delegate_to: list[Slug] = Field([], max_length=limits.ROLES, description="Beside its direct reports.")
 
 
 class OrganizationPlan(Part):
     slug: Slug
-    name: str = Field("", max_length=200)
-    description: str = Field("", max_length=500)
+    name: Words = Field("", max_length=200)
+    description: Words = Field("", max_length=500)
     max_reworks: int = Field(5, ge=0, le=100)
     ask_when_unverified: bool = False
     roles: list[RolePlan] = Field(min_length=1, max_length=limits.ROLES)

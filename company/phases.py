@@ -28,6 +28,15 @@ class Column(models.TextChoices):
     DONE = "done", _("Done")
 
 
+class Progress(models.TextChoices):
+    """As much of an item's phase as matters to those that depend on it."""
+
+    UPCOMING = "upcoming", _("Not started")
+    STARTED = "started", _("Started")
+    APPROVED = "approved", _("Approved")
+    LOST = "lost", _("Failed or cancelled")
+
+
 RUNNABLE = frozenset({Phase.READY, Phase.READY_FOR_REWORK})
 UPCOMING = RUNNABLE | {Phase.QUEUED, Phase.WAITING_DEPENDENCIES}
 SETTLED = frozenset({Phase.APPROVED, Phase.FAILED, Phase.CANCELLED})

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from company.briefing import colleague_prompt
 from company.calls import AskColleague, AskUser, CallMeeting
 from company.delegation import check_roles
-from company.items import move
+from company.items import move, tell
 from company.models import Question, WorkItem
 from company.office import Office, item_of, office_of
 from company.phases import RUNNABLE, Phase
@@ -33,8 +33,10 @@ def put_question(turn: Turn, call: AskUser | AskColleague | CallMeeting, call_id
     office, item = item_of(turn)
     asked = fetch(turn.run, turn.questions.filter(call_id=call_id))
     question = asked[0] if asked else OPENERS[type(call)](office, item, call, asked_in=turn, call_id=call_id)
+    change(item, open_questions=item.open_questions + (not asked))
     if question.answered:
-        _pass_to(office, item, Phase.RUNNING)
+        if not item.open_questions:
+            _pass_to(office, item, Phase.RUNNING)
         return Answer(question.answer, must_read=True)
     if isinstance(call, AskUser):
         prompt = f"{office.roles[item.role].title} asks, about “{item.title}”:\n\n{question.text}"
@@ -61,6 +63,8 @@ def _ask_owner(office: Office, item: WorkItem, call: AskUser, **where: Any) -> Q
 def _ask_colleague(office: Office, item: WorkItem, call: AskColleague, **where: Any) -> Question:
     """The colleague answers in a turn of its own, which can ask nobody, so there is no deadlock."""
     check_roles([call.role], [slug for slug in office.roles if slug != item.role])
+    if not call.question.strip():
+        raise Refused("the question is empty.")
     run, agent = office.run, office.roles[call.role].agent
     question = create(Question(run=run, item=item, text=call.question, role=call.role, **where))
     take_part(run, agent=agent, role=call.role, with_thread=False)
@@ -84,7 +88,7 @@ def _call_meeting(office: Office, item: WorkItem, call: CallMeeting, **where: An
     for slug in call.roles:
         take_part(office.run, agent=office.roles[slug].agent, role=slug, with_thread=False)
     settings = RoundtableSettings(seats=list(seats), manager=chair.slug, dispatch=Dispatching.ALL)
-    roundtable = create_roundtable(settings, {**seats, chair.slug: chair}, None)
+    roundtable = create_roundtable(settings, {**seats, chair.slug: chair}, run=office.run)
     table = open_discussion(office.run, roundtable, question=f"{call.topic}\n\nThis is for: {item.title}")
     meetings = office.meetings
     meetings.append(
@@ -110,9 +114,15 @@ def advance_meetings(office: Office) -> None:
             _reply(office, question, table.discussion.answer)
 
 
-def drop_questions(office: Office, turn: Turn) -> None:
-    """Ends the work that others were doing for a turn which will not go on."""
-    for question in fetch(office.run, turn.questions.filter(answered=False)):
+def drop_questions(office: Office, item: WorkItem, turn: Turn) -> None:
+    """Ends what others were doing for a turn that will not go on, and keeps answers that it has not heard."""
+    if not (item.open_questions or (turn.started_at and item.phase in RUNNABLE)):
+        return
+    heard = turn.messages.filter(role="tool").values("call_id")
+    for question in fetch(office.run, turn.questions.exclude(call_id__in=heard).order_by("seq")):
+        if question.answered:
+            tell(item, f"You asked: {question.text}\nThe answer: {question.answer}")
+            continue
         subjects = [question.id]
         if question.meeting_id:
             table = table_by_id(office.run, question.meeting_id)
@@ -120,8 +130,7 @@ def drop_questions(office: Office, turn: Turn) -> None:
             abandon_discussion(table)
             change(table.discussion, error="Whoever called the meeting no longer needs it.")
         _reply(office, question, "No answer: the question was withdrawn.")
-        for helper in open_turns(office.run, subject__in=subjects):
-            cancel_turn(helper)
+        cancel_turn(*open_turns(office.run, subject__in=subjects))
 
 
 def _reply(office: Office, question: Question, answer: str) -> None:
@@ -131,6 +140,7 @@ def _reply(office: Office, question: Question, answer: str) -> None:
         office.meetings.remove(question)
     change(question, answered=True, answer=answer)
     asker, item = get(office.run, Turn, question.asked_in_id), office.item(question.item_id)
+    change(item, open_questions=item.open_questions - 1)
     if asker.is_open:
         if item.phase in (Phase.AWAITING_HUMAN, Phase.WAITING_FOR_PEER):
             move(office, item, Phase.READY)

@@ -8,18 +8,22 @@ from company.briefing import review_prompt
 from company.calls import SubmitVerdict
 from company.items import move, open_card, tell
 from company.models import Outcome, ReviewCard, Role, WorkItem
-from company.office import Office, office_of
+from company.office import Office, OnItem, office_of
 from company.phases import Phase
 from opc_site.engine.calls import Choices
-from opc_site.engine.kinds import Reach, TurnKind
+from opc_site.engine.kinds import Reach
 from opc_site.engine.models import Turn, TurnStatus
-from opc_site.engine.rows import change, create, get
+from opc_site.engine.rows import change, create, get, get_many
 from opc_site.engine.threads import new_thread, take_part
 from opc_site.engine.turns import add_turn
 
 MAX_PARSE_RETRIES = 2
 APPROVALS = {"approve", "approved", "pass", "passed", "accept", "accepted"}
 REJECTIONS = {"reject", "rejected", "fail", "failed", "rework", "revise", "needs_rework", "changes_requested"}
+WHY_UNVERIFIED = {
+    Outcome.PARSE_FAILED_AUTO_DONE: "No verdict could be read.",
+    Outcome.AUTO_DONE_REWORK_CAP: "It is still rejected at the rework limit.",
+}
 
 
 def keep_in_review(office: Office, item: WorkItem) -> None:
@@ -56,7 +60,7 @@ def keep_in_review(office: Office, item: WorkItem) -> None:
 def _reviewer(office: Office, item: WorkItem) -> Role | None:
     """Whoever delegated it or, if that is the same agent, the nearest other agent above."""
     worker = office.roles[item.role].agent_id
-    role: Role | None = office.roles[office.item(str(item.parent_id)).role]
+    role: Role | None = office.roles[office.parent(item).role]
     while role and role.agent_id == worker:
         role = office.roles.get(role.reports_to)
     return role
@@ -69,8 +73,8 @@ def send_back(office: Office, item: WorkItem, feedback: str) -> None:
 
 def close_unverified(office: Office, item: WorkItem, *, outcome: Outcome, last_words: str) -> None:
     if office.board.chart.ask_when_unverified:
-        why = str(outcome.label).partition(": ")[2].capitalize()
-        move(office, item, Phase.AWAITING_HUMAN, cause=f"{why}. The last words on it: {last_words}")
+        cause = f"{WHY_UNVERIFIED[outcome]} The last words on it: {last_words}"
+        move(office, item, Phase.AWAITING_HUMAN, cause=cause)
     else:
         move(office, item, Phase.APPROVED, unverified=True, outcome=outcome, last_words=last_words)
 
@@ -80,11 +84,20 @@ def card_of(turn: Turn) -> tuple[Office, ReviewCard, WorkItem]:
     return office, card, office.item(card.work_item_id)
 
 
-class ReviewTurn(TurnKind):
+class ReviewTurn(OnItem):
     name = "review"
     doing = _("reviewing")
     reach = Reach.READ
     hears_notes = False
+
+    def read_ahead(self, turns: Sequence[Turn]) -> None:
+        cards = get_many(turns[0].run, ReviewCard, [turn.subject for turn in turns])
+        items = get_many(turns[0].run, WorkItem, [card.work_item_id for card in cards])
+        for turn, card, item in zip(turns, cards, items, strict=True):
+            turn.memo.update(card=card, item=item)
+
+    def item(self, turn: Turn) -> WorkItem:
+        return card_of(turn)[2]
 
     def results(self, turn: Turn) -> Sequence[type[SubmitVerdict]]:
         return (SubmitVerdict,)

@@ -1,33 +1,57 @@
-"""Looks at one item whose circumstances have changed, and creates whatever must come next for it."""
+"""Looks at the items whose circumstances have changed, and creates whatever must come next for each."""
 
 from company import turns
 from company.decisions import ask_for_attention, ask_for_review
 from company.delivery import ask_for_feedback
-from company.dependencies import LOST, awaits_children, unmet
-from company.items import call_next_in_queue, halt, move, set_reconciling
+from company.dependencies import Dependants, awaits_children, pass_on_progress, read_dependants
+from company.holds import set_reconciling
+from company.items import halt, move, reopen_above
 from company.models import WorkItem, WorkKind
 from company.office import Office
-from company.phases import RUNNABLE, SETTLED, UPCOMING, Phase
+from company.phases import RUNNABLE, UPCOMING, Phase
+from company.queues import AT_WORK, Places
 from company.reviews import keep_in_review
 from opc_site.engine.models import Turn, TurnStatus
-from opc_site.engine.rows import change
+from opc_site.engine.rows import assign, change, get_many
 from opc_site.engine.threads import take_part
 from opc_site.engine.turns import add_turn
 
 REPAIRS = 2
-AT_WORK = (*RUNNABLE, Phase.RUNNING, Phase.WAITING_FOR_PEER, Phase.AWAITING_HUMAN)
+# So many rounds mean that a failure is running down a chain. The whole graph is then cheaper than its links.
+MANY_ROUNDS = 20
+SCHEDULED = UPCOMING | {Phase.RUNNING}
 
 
-def tend(office: Office, item: WorkItem) -> None:
-    phase, turn = item.phase, office.turn_of(item)
+def tend_marked(office: Office) -> None:
+    """Goes a round at a time, so that what the items of a round need is read together."""
+    places, rounds = Places(office), 0
+    graph: Dependants | None = None
+    while office.dirty:
+        if (rounds := rounds + 1) == MANY_ROUNDS:
+            graph = read_dependants(office, office.run.dependencies.all())
+        pass_on_progress(office, office.dirty.values(), graph)
+        items = list(office.dirty.values())
+        halt(office, *(item for item in items if item.turn_id and _must_wait(office, item)))
+        turn_ids = [item.turn_id for item in items if item.turn_id]
+        last_turns = dict(zip(turn_ids, get_many(office.run, Turn, turn_ids), strict=True))
+        for item in items:
+            del office.dirty[item.id]
+            assign(item, dirty=False)
+            _tend(office, item, last_turns.get(str(item.turn_id)), places)
+        if not office.dirty:
+            places.refill()
+
+
+def _tend(office: Office, item: WorkItem, turn: Turn | None, places: Places) -> None:
+    phase = item.phase
     if turn and not turn.is_open:
         # The turn is let go of, so that its end is acted on once.
         change(item, turn=None)
         if phase in AT_WORK and _turn_broke_off(office, item, turn):
             return
         turn = None
-    if phase in UPCOMING or (phase == Phase.RUNNING and turn and turn.status != TurnStatus.RUNNING):
-        _schedule(office, item, turn)
+    if phase in SCHEDULED:
+        _schedule(office, item, turn, places)
     elif phase == Phase.WAITING_FOR_CHILDREN and not awaits_children(office, item):
         move(office, item, Phase.READY)
     elif phase == Phase.AWAITING_MANAGER_REVIEW:
@@ -38,10 +62,10 @@ def tend(office: Office, item: WorkItem) -> None:
         ask_for_attention(office, item)
     elif phase == Phase.FAILED:
         _failed(office, item)
-    if item.phase in (*SETTLED, Phase.PAUSED, Phase.NEEDS_ATTENTION):
+    if item.phase not in (*SCHEDULED, Phase.PAUSED, Phase.NEEDS_ATTENTION) and not item.turn_id:
         set_reconciling(office, item, False)
-    if item.phase != Phase.QUEUED and office.roles[item.role].max_parallel:
-        call_next_in_queue(office, item.role)
+    if item.phase != Phase.QUEUED and not item.turn_id:
+        places.leave(item)
 
 
 def _turn_broke_off(office: Office, item: WorkItem, turn: Turn) -> bool:
@@ -60,30 +84,28 @@ def _turn_broke_off(office: Office, item: WorkItem, turn: Turn) -> bool:
     return True
 
 
-def _schedule(office: Office, item: WorkItem, turn: Turn | None) -> None:
-    if not (steering := item.reconciling or office.board.arbiter_id == item.id):
-        waiting_for = unmet(item)
-        if lost := [key for key, phase in waiting_for if phase in LOST]:
-            halt(office, item)
-            move(
-                office,
-                item,
-                Phase.FAILED,
-                cause=f"It needs {lost[0]}, which was not done.",
-                failed_upstream=True,
-            )
-            return
+def _is_steering(office: Office, item: WorkItem) -> bool:
+    """A turn that weighs a change runs whatever its item would otherwise wait for."""
+    return item.reconciling or office.board.arbiter_id == item.id
+
+
+def _must_wait(office: Office, item: WorkItem) -> bool:
+    return bool(item.unmet_needs) and item.phase in SCHEDULED and not _is_steering(office, item)
+
+
+def _schedule(office: Office, item: WorkItem, turn: Turn | None, places: Places) -> None:
+    if not _is_steering(office, item):
         # A manager that is at work may have set its own children going again.
-        if waiting_for or (not (turn and turn.started_at) and awaits_children(office, item)):
-            halt(office, item)
-            if item.phase != Phase.WAITING_DEPENDENCIES:
-                move(office, item, Phase.WAITING_DEPENDENCIES)
+        if item.unmet_needs or (not (turn and turn.started_at) and awaits_children(office, item)):
+            _hold_back(office, item)
+            return
+        if not (turn or places.take(item)):
+            if item.phase == Phase.RUNNING:
+                move(office, item, Phase.READY)
+            if item.phase != Phase.QUEUED:
+                move(office, item, Phase.QUEUED)
             return
     if turn:
-        return
-    if not steering and _is_full(office, item.role):
-        if item.phase != Phase.QUEUED:
-            move(office, item, Phase.QUEUED)
         return
     if item.phase not in RUNNABLE:
         move(office, item, Phase.READY)
@@ -96,6 +118,18 @@ def _schedule(office: Office, item: WorkItem, turn: Turn | None) -> None:
             run, kind=kind, agent=agent, thread_id=item.thread_id, subject=item.id, repairs=REPAIRS
         ),
     )
+
+
+def _hold_back(office: Office, item: WorkItem) -> None:
+    halt(office, item)
+    if item.unmet_needs:
+        # Its brief has the results that it needs, and those will be new.
+        change(item, briefed=False)
+    if item.lost_need:
+        cause = f"It needs {item.lost_need}, which was not done."
+        move(office, item, Phase.FAILED, cause=cause, failed_upstream=True)
+    elif item.phase != Phase.WAITING_DEPENDENCIES:
+        move(office, item, Phase.WAITING_DEPENDENCIES)
 
 
 def _kind(office: Office, item: WorkItem) -> str:
@@ -112,12 +146,6 @@ def _failed(office: Office, item: WorkItem) -> None:
     """Its manager sees it when it integrates. The final decider has none, so its failure is the run's."""
     if item.kind != WorkKind.WORK:
         change(office.board, error=item.cause)
-    elif item.failed_upstream and not any(phase in LOST for _key, phase in unmet(item)):
+    elif item.failed_upstream and not item.lost_need:
         move(office, item, Phase.WAITING_DEPENDENCIES)
-
-
-def _is_full(office: Office, role: str) -> bool:
-    if not (limit := office.roles[role].max_parallel):
-        return False
-    at_work = office.run.work_items.filter(phase__in=AT_WORK, role=role, turn__isnull=False)
-    return at_work.filter(turn__finished_at=None).count() >= limit
+        reopen_above(office, item, by_person=False)

@@ -1,6 +1,5 @@
 """A submission becomes a report. The runtime checks it before any reviewer is paid to."""
 
-import posixpath
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,14 +8,14 @@ from django.utils.translation import gettext_lazy as _
 from company.calls import SubmitWork
 from company.items import move
 from company.models import Outcome, Report, WorkItem
-from company.office import Office, item_of
+from company.office import Office, OnItem, item_of
 from company.phases import Phase
 from company.reviews import close_unverified, send_back
-from opc_site.engine.kinds import TurnKind
 from opc_site.engine.models import Action, ActionStatus, FileVersion, Run, Turn, TurnStatus
 from opc_site.engine.rows import change, create, get
 from opc_site.engine.turns import add_turn
 from opc_site.text import clip
+from opc_site.tools.workspace.paths import PATH_CHARACTERS, BadPath, clean
 
 SHELL = "run_shell"
 MAX_FILES = 200
@@ -24,7 +23,7 @@ OUTPUT_BYTES = 4000
 
 
 def file_report(office: Office, item: WorkItem, submitted: SubmitWork) -> Report:
-    files = list(dict.fromkeys(posixpath.normpath(path.strip()) for path in submitted.files if path.strip()))
+    files = list(dict.fromkeys(_spelled(path.strip()) for path in submitted.files if path.strip()))
     report = create(
         Report(
             run=office.run,
@@ -62,7 +61,7 @@ def submit(office: Office, item: WorkItem, submitted: SubmitWork) -> None:
         )
 
 
-class ChecksTurn(TurnKind):
+class ChecksTurn(OnItem):
     name = "checks"
     doing = _("running the checks")
     asks_model = False
@@ -97,7 +96,7 @@ def _judge(office: Office, item: WorkItem, commands: list[dict[str, Any]]) -> No
 
 
 def _file_result(run: Run, path: str) -> dict[str, Any]:
-    exists = _exists(run, posixpath.normpath(path))
+    exists = _exists(run, _spelled(path))
     return {"check": f"{path} exists", "passed": exists, "output": "" if exists else "There is no such file."}
 
 
@@ -108,6 +107,14 @@ def _command_result(action: Action) -> dict[str, Any]:
         "passed": passed,
         "output": clip(action.result, OUTPUT_BYTES),
     }
+
+
+def _spelled(path: str) -> str:
+    """As the versions spell it. A path that no file can have is kept, to be reported as missing."""
+    try:
+        return clean(path) or path
+    except BadPath:
+        return path[:PATH_CHARACTERS]
 
 
 def _exists(run: Run, path: str) -> bool:

@@ -11,17 +11,18 @@ from company.changes import delete_item, modify_item
 from company.delegation import check_delegation, delegate, listed
 from company.delivery import deliver
 from company.dependencies import awaits_children
-from company.directives import ARBITRATE, end_arbitration
-from company.items import move, set_reconciling
-from company.models import WorkItem, WorkKind
-from company.office import Office, item_of
-from company.phases import RUNNABLE, Phase
+from company.holds import ARBITRATE, end_arbitration, set_reconciling
+from company.items import move
+from company.models import Link, WorkItem, WorkKind
+from company.office import Office, OnItem, item_of
+from company.phases import RUNNABLE, UNSETTLED, Phase
 from company.questions import drop_questions, put_question
 from company.submissions import submit
 from opc_site import limits
 from opc_site.engine.calls import Choices, EngineCall
-from opc_site.engine.kinds import Answer, Refused, TurnKind, Wait
+from opc_site.engine.kinds import NO_RESULT_CALL, Answer, Refused, Wait
 from opc_site.engine.models import Turn, TurnStatus
+from opc_site.engine.rows import change
 
 Calls = Sequence[type[EngineCall]]
 BOARD_CALLS = (calls.ReadBoard, calls.ModifyItem, calls.DeleteItem)
@@ -29,7 +30,7 @@ BOARD_CALLS = (calls.ReadBoard, calls.ModifyItem, calls.DeleteItem)
 ROLES_IN_SCHEMA = 40
 
 
-class ItemTurn(TurnKind):
+class ItemTurn(OnItem):
     hears_notes = False
     submission: type[calls.SubmitWork] = calls.SubmitWork
     # It weighs a change with the board before it, and can end by letting the board stand.
@@ -38,6 +39,14 @@ class ItemTurn(TurnKind):
     def results(self, turn: Turn) -> Calls:
         delegating = [calls.DelegateWork] if self._may_delegate(turn) else []
         return [*([calls.ReleaseBoard] if self.steers else []), *delegating, self.submission]
+
+    def tiny_results(self, turn: Turn) -> Calls:
+        """It may delegate once for an item, and not at all where work has come round to its role again."""
+        office, item = item_of(turn)
+        circling = any(above.role == item.role for above in office.above(item))
+        done_before = office.home(item).has_children or item.report_id or item.kind == WorkKind.DELIVERY
+        barred = calls.DelegateWork if circling or done_before else None
+        return [result for result in self.results(turn) if result is not barred]
 
     def calls(self, turn: Turn) -> Calls:
         office, item = item_of(turn)
@@ -81,11 +90,12 @@ class ItemTurn(TurnKind):
             return Answer(item_text(target))
         if isinstance(call, calls.DeleteItem):
             delete_item(office, target, by=title, reason=call.reason)
-            needing = list(target.dependants.filter(kind="hard").values_list("item__key", flat=True))
+            waiting = target.dependants.filter(kind=Link.HARD, item__phase__in=UNSETTLED)
+            needing = list(waiting.values_list("item__key", flat=True))
             warning = f" These need it, and fail unless you change their depends_on: {listed(needing)}."
             return Answer(f"Cancelled.{warning * bool(needing)}")
-        roles = office.delegates(office.item(str(target.parent_id)).role)
-        modify_item(office, target, call, by=title, roles=roles, owner_words=item.owner_words, acting=item)
+        roles = office.delegates(office.parent(target).role)
+        modify_item(office, target, call, by=title, roles=roles, acting=item)
         return Answer(
             "Changed." if self.steers else "Changed. To wait for it, call delegate_work, even with no items."
         )
@@ -114,6 +124,7 @@ class ItemTurn(TurnKind):
             move(office, item, Phase.WAITING_FOR_CHILDREN)
         elif item.kind == WorkKind.WORK:
             submit(office, item, result)
+        change(item, owner_words="")
         set_reconciling(office, item, False)
         if self.name == ARBITRATE:
             end_arbitration(office)
@@ -121,7 +132,7 @@ class ItemTurn(TurnKind):
     def accept_text(self, turn: Turn, text: str, problem: str) -> None:
         """Prose from an agent that only had to report is its report, for a reviewer or the owner to judge."""
         office, item = item_of(turn)
-        is_prose = text.strip() and not text.lstrip().startswith("{")
+        is_prose = problem == NO_RESULT_CALL and text.strip() and not text.lstrip().startswith("{")
         if is_prose and not self.steers and not awaits_children(office, item):
             self.accept(turn, self.submission(summary=text))
         else:
@@ -131,12 +142,12 @@ class ItemTurn(TurnKind):
         office, item = item_of(turn)
         office.mark(item)
         if turn.status != TurnStatus.COMPLETED:
-            drop_questions(office, turn)
+            drop_questions(office, item, turn)
 
     def _may_delegate(self, turn: Turn) -> bool:
         office, item = item_of(turn)
-        can = bool(office.delegates(item.role)) and item.depth < limits.DELEGATION_DEPTH
-        return can or office.home(item).has_children
+        has_room = item.depth < limits.DELEGATION_DEPTH and office.board.item_count < limits.WORK_ITEMS
+        return (has_room and bool(office.delegates(item.role))) or office.home(item).has_children
 
 
 def _below(office: Office, item: WorkItem, key: str) -> WorkItem:
@@ -166,6 +177,7 @@ class DeliverTurn(ItemTurn):
     name = "deliver"
     doing = _("writing the delivery")
     submission = calls.SubmitDelivery
+    hears_notes = True
 
 
 class ReconcileTurn(ItemTurn):

@@ -20,6 +20,7 @@ from roundtable.table import Table, load_table
 
 Slug = Annotated[str, Field(max_length=100)]
 OWN_SETTINGS = ("dispatch", "cross_review", "schema_repair", "max_rounds", "seat_timeout_seconds")
+SEAT_OUTCOME = ("status", "schema_status", "error")
 
 
 class RoundtableSettings(SessionSettings):
@@ -33,10 +34,10 @@ class RoundtableSettings(SessionSettings):
 
 
 def create_roundtable(
-    settings: RoundtableSettings, agents: dict[str, Agent], session: Session | None
+    settings: RoundtableSettings, agents: dict[str, Agent], **owner: Session | Run
 ) -> Roundtable:
     own = {name: getattr(settings, name) for name in OWN_SETTINGS}
-    roundtable = Roundtable.objects.create(session=session, manager=agents.get(settings.manager), **own)
+    roundtable = Roundtable.objects.create(manager=agents.get(settings.manager), **owner, **own)
     Seat.objects.bulk_create(Seat(roundtable=roundtable, agent=agents[slug]) for slug in settings.seats)
     return roundtable
 
@@ -66,7 +67,7 @@ class RoundtableMode(Mode):
         return agents
 
     def configure(self, session: Session, settings: RoundtableSettings, checked: dict[str, Agent]) -> None:
-        create_roundtable(settings, checked, session)
+        create_roundtable(settings, checked, session=session)
 
     def describe_sessions(self, sessions: Sequence[Session]) -> dict[str, dict[str, Any]]:
         rows = Roundtable.objects.filter(session__in=sessions).order_by("seats__id")
@@ -81,11 +82,11 @@ class RoundtableMode(Mode):
     def describe_runs(self, runs: Sequence[Run]) -> dict[str, dict[str, Any]]:
         described: dict[str, dict[str, Any]] = {run.id: {"seats": [], "disagreements": []} for run in runs}
         rows = Assignment.objects.filter(run__in=runs).order_by("position")
-        for run_id, agent, status, schema_status, error, disagreements in rows.values_list(
-            "run_id", "agent__slug", "status", "schema_status", "error", "cross_review__disagreements"
+        for run_id, agent, name, disagreements, status, schema_status, error in rows.values_list(
+            "run_id", "agent__slug", "agent__name", "cross_review__disagreements", *SEAT_OUTCOME
         ):
             seat = {"agent": agent, "status": status, "schema_status": schema_status or None, "error": error}
-            described[run_id]["seats"].append(seat)
+            described[run_id]["seats"].append({**seat, "name": name})
             described[run_id]["disagreements"] += [
                 {"agent": agent, "text": text} for text in disagreements or ()
             ]
@@ -99,9 +100,9 @@ class RoundtableMode(Mode):
         missing, caveats = self.missing(described), []
         for seat in described["seats"]:
             if seat["agent"] in missing:
-                caveats.append(f"{_('%(agent)s is missing from the answer.') % seat} {seat['error']}".strip())
+                caveats.append(f"{_('%(name)s is missing from the answer.') % seat} {seat['error']}".strip())
             elif seat["schema_status"] == SchemaStatus.INVALID:
-                caveats.append(_("%(agent)s gave no readable findings, so its raw text was used.") % seat)
+                caveats.append(_("%(name)s gave no readable findings, so its raw text was used.") % seat)
         return caveats
 
     def advance(self, run: Run) -> None:

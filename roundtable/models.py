@@ -2,7 +2,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from opc_site.agents.models import Agent
-from opc_site.engine.models import RunRow, Session, Thread, Turn
+from opc_site.engine.models import Run, RunRow, Session, Thread, Turn
 from opc_site.ids import Identified
 
 
@@ -14,8 +14,9 @@ class Dispatching(models.TextChoices):
 class Roundtable(Identified):
     """Who may be asked, and how. It never changes, so a run's history keeps its meaning."""
 
-    # A meeting inside another mode's run has a roundtable of its own, with no session.
+    # It is a session's or, for a meeting inside another mode's run, that run's.
     session = models.OneToOneField(Session, models.CASCADE, null=True, blank=True, related_name="roundtable")
+    run = models.ForeignKey(Run, models.CASCADE, null=True, blank=True, related_name="+")
     manager = models.ForeignKey(
         Agent, models.CASCADE, null=True, blank=True, related_name="+", db_index=False
     )

@@ -3,7 +3,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from company.models.organizations import Chart
-from company.phases import COLUMNS, Column, Phase
+from company.phases import COLUMNS, Column, Phase, Progress
 from opc_site.engine.models import RunRow, Thread, Turn
 
 
@@ -87,12 +87,21 @@ class WorkItem(RunRow):
     briefed = models.BooleanField(default=False)
     has_children = models.BooleanField(default=False)
     has_dependencies = models.BooleanField(default=False)
+    has_dependants = models.BooleanField(default=False)
     has_notices = models.BooleanField(default=False)
+    # Counted as they change, so that no step has to look at all of an item's children or dependencies.
+    open_children = models.PositiveIntegerField(default=0)
+    open_questions = models.PositiveIntegerField(default=0)
+    unmet_needs = models.PositiveIntegerField(default=0)
+    # The key of a hard dependency that failed or was cancelled.
+    lost_need = models.CharField(max_length=100, blank=True)
+    # What its dependants' counts take it to have reached.
+    progress = models.CharField(max_length=10, choices=Progress, default=Progress.UPCOMING)
     # It failed only because work that it needs did, and goes on if that work does.
     failed_upstream = models.BooleanField(default=False)
     # It was changed after it had delegated. Its children are held until it has looked at them again.
     reconciling = models.BooleanField(default=False)
-    # The directive that led to its last change, for it to pass on.
+    # The directive that its next turn acts on, for it to pass on with the changes that it makes.
     owner_words = models.TextField(blank=True)
     # Something that bears on it has changed, and the run has not advanced since.
     dirty = models.BooleanField(default=False)

@@ -1,5 +1,7 @@
 """The ledger: how an action's outcome is recorded, and what becomes of one that was interrupted."""
 
+from collections.abc import Sequence
+
 from opc_site.engine.batch import current
 from opc_site.engine.models import Action, ActionStatus, FileVersion, Turn
 from opc_site.engine.rows import add, change, fetch
@@ -51,9 +53,11 @@ def interrupt_actions(turn: Turn) -> None:
             mark_interrupted(action)
 
 
-def abandon_actions(turn: Turn) -> None:
-    """Closes what a turn that will not go on has left. A write that had begun is unknown."""
-    for action in unfinished_actions(turn):
+def abandon_actions(turns: Sequence[Turn]) -> None:
+    """Closes what turns of one run that will not go on have left. A write that had begun is unknown."""
+    for action in fetch(
+        turns[0].run, Action.objects.filter(turn__in=turns, finished_at=None).order_by("seq")
+    ):
         if action.status == ActionStatus.RUNNING and action.effect != Effect.READ:
             change(action, status=ActionStatus.UNKNOWN, approved=False)
         elif action.status != ActionStatus.UNKNOWN:

@@ -19,7 +19,8 @@ from opc_site.teams.models import User
 
 def stop_run(*, run: Run, by: User | None) -> Run:
     with locked(run.id) as run:
-        _require_live(run)
+        if not run.is_live:
+            raise Conflict(_("This run is no longer active."))
         change(run, status=RunStatus.STOPPED)
         apply_holds(run)
         _suspension(run, by)
@@ -35,11 +36,14 @@ def resume_run(*, run: Run, by: User | None) -> Run:
 
 
 def cancel_run(*, run: Run, by: User | None) -> Run:
+    """A failed run can be cancelled too. It keeps its cause, and no longer waits for a retry."""
     with locked(run.id) as run:
+        if run.status == RunStatus.COMPLETED:
+            raise Conflict(_("This run is no longer active."))
         if run.status != RunStatus.CANCELLED:
-            _require_live(run)
             close_work(run)
-            change(run, status=RunStatus.CANCELLED, finished_at=current.get().now)
+            change(run, status=RunStatus.CANCELLED, finished_at=run.finished_at or current.get().now)
+            current.get().inbox_changed.add(run.id)
     return run
 
 
@@ -66,11 +70,6 @@ def drop_turn(*, turn: Turn) -> None:
         # It may have been the one turn that the budget could not cover. Any other asks again.
         for checkpoint in pending(run, kind="budget"):
             withdraw(checkpoint)
-
-
-def _require_live(run: Run) -> None:
-    if not run.is_live:
-        raise Conflict(_("This run is no longer active."))
 
 
 def _suspension(run: Run, by: User | None) -> Checkpoint:
@@ -101,7 +100,6 @@ class Suspended(CheckpointKind):
     def resolve(self, checkpoint: Checkpoint, response: Response) -> None:
         run = checkpoint.run
         change(run, status=RunStatus.RUNNING)
-        mode_of(run).resumed(run)
         if response.text.strip():
             direct(run, text=response.text, by=response.by, about=str(response.extra.get("work_item", "")))
         apply_holds(run)

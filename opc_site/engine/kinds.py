@@ -1,6 +1,7 @@
 """Kinds of turn. A mode describes each of its own, and the worker carries out all of them alike."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum
@@ -10,6 +11,9 @@ from django_stubs_ext import StrOrPromise
 
 from opc_site.engine.calls import Choices, EngineCall
 from opc_site.engine.models import Turn
+
+# The problem that `accept_text` is given when the reply was only text.
+NO_RESULT_CALL = "it made no result call"
 
 
 class Reach(Enum):
@@ -48,9 +52,16 @@ class TurnKind:
     asks_model = True
     hears_notes = True
 
+    def read_ahead(self, turns: Sequence[Turn]) -> None:
+        """Reads together what would otherwise be read for each of these turns of one run."""
+
     def results(self, turn: Turn) -> Sequence[type[EngineCall]]:
         """The calls that end the turn. With none, it ends in plain text."""
         return ()
+
+    def tiny_results(self, turn: Turn) -> Sequence[type[EngineCall]]:
+        """Those that a tiny model is offered. It chooses at random, so each must bring the end nearer."""
+        return self.results(turn)
 
     def calls(self, turn: Turn) -> Sequence[type[EngineCall]]:
         """The calls that `answer` takes, which do not end the turn."""
@@ -97,3 +108,11 @@ def register_kinds(*kinds: TurnKind) -> None:
 
 def kind_of(turn: Turn) -> TurnKind:
     return KINDS[turn.kind]
+
+
+def read_ahead(turns: Iterable[Turn]) -> None:
+    alike = defaultdict(list)
+    for turn in turns:
+        alike[turn.run_id, turn.kind].append(turn)
+    for (_run_id, kind), some in alike.items():
+        KINDS[kind].read_ahead(some)

@@ -33,7 +33,8 @@ def parse(model: type[pydantic.BaseModel], values: Mapping[str, Any]) -> Any:
     except pydantic.ValidationError as error:
         faults: dict[str, list[str]] = {}
         for fault in error.errors():
-            faults.setdefault(str(fault["loc"][0]), []).append(fault["msg"])
+            field, *within = map(str, fault["loc"])
+            faults.setdefault(field, []).append(": ".join(filter(None, [".".join(within), fault["msg"]])))
         raise ValidationError(faults) from None
 
 
@@ -77,7 +78,7 @@ class Mode:
         raise NotImplementedError
 
     def cancel(self, run: Run) -> None:
-        """Closes the mode's own rows. The run's turns and checkpoints are closed already."""
+        """Closes the mode's own rows. The turns and checkpoints that it leaves open are closed next."""
 
     def holds(self, turn: Turn) -> bool:
         """Whether the turn must wait although the run is going on."""
@@ -94,9 +95,6 @@ class Mode:
     def suspension(self, run: Run) -> dict[str, Any]:
         """Where the work stood, for the checkpoint of a run that is being stopped."""
         return {}
-
-    def resumed(self, run: Run) -> None:
-        """The stopped run is about to go on."""
 
 
 MODES: dict[str, Mode] = {}

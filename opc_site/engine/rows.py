@@ -1,6 +1,6 @@
 """How a locked run's rows are read and written. Every public change becomes an event."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -26,6 +26,14 @@ def fetch(run: Run, rows: Iterable[Row]) -> list[Row]:
 
 def get(run: Run, model: type[Row], row_id: str) -> Row:
     return run.rows.get(row_id) or own(run, model._default_manager.get(id=row_id))
+
+
+def get_many(run: Run, model: type[Row], ids: Sequence[str]) -> list[Row]:
+    """Reads those that are not in memory with one query. While the list is kept, `get` needs none."""
+    found = {row_id: row for row_id in ids if (row := run.rows.get(row_id))}
+    if missing := set(ids) - found.keys():
+        found |= {row.id: row for row in fetch(run, model._default_manager.filter(id__in=missing))}
+    return [found[row_id] for row_id in ids]
 
 
 def emit(run: Run, event_type: str, data: dict[str, Any]) -> None:
@@ -74,11 +82,14 @@ def change(row: Run | RunRow, **values: Any) -> None:
         emit(run, _event_type(row, public), row.values(public))
 
 
-def remove(row: RunRow) -> None:
+def remove(*rows: RunRow) -> None:
+    """They are rows of one table."""
     batch = current.get()
-    emit(batch.runs[row.run_id], f"{row.topic}.deleted", {"id": row.id})
-    batch.writes.flush()
-    type(row)._default_manager.filter(id=row.id).delete()
+    for row in rows:
+        emit(batch.runs[row.run_id], f"{row.topic}.deleted", {"id": row.id})
+    if rows:
+        batch.writes.flush()
+        type(rows[0])._default_manager.filter(id__in=[row.id for row in rows]).delete()
 
 
 def advance_later(run: Run) -> None:

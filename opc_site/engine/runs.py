@@ -67,11 +67,10 @@ def fail_run(run: Run, *, error: str) -> None:
 
 
 def close_work(run: Run) -> None:
-    for turn in open_turns(run):
-        cancel_turn(turn)
+    mode_of(run).cancel(run)
+    cancel_turn(*open_turns(run))
     for checkpoint in pending(run):
         withdraw(checkpoint)
-    mode_of(run).cancel(run)
 
 
 def advance(run: Run) -> None:

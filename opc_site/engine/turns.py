@@ -5,6 +5,7 @@ from typing import Any
 
 from opc_site.agents.models import Agent
 from opc_site.engine.batch import current
+from opc_site.engine.kinds import read_ahead
 from opc_site.engine.models import ACTIVE, Run, RunStatus, Turn, TurnStatus
 from opc_site.engine.modes import mode_of
 from opc_site.engine.rows import advance_later, change, create, fetch
@@ -75,9 +76,10 @@ def open_turns(run: Run, **filters: Any) -> list[Turn]:
     return fetch(run, run.turns.filter(finished_at=None, **filters).select_related("agent").order_by("seq"))
 
 
-def apply_holds(run: Run) -> None:
+def apply_holds(run: Run, **filters: Any) -> None:
     """Holds or frees each open turn, after a change to what `is_held` depends on."""
-    for turn in open_turns(run):
+    read_ahead(turns := open_turns(run, **filters))
+    for turn in turns:
         if turn.status == TurnStatus.RUNNING:
             change(turn, interrupted=is_held(turn))
             if turn.interrupted:

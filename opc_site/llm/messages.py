@@ -32,6 +32,7 @@ class ToolSpec:
     # Stricter schemas, of which a reply in schema mode must match one. Tool mode never sends them.
     shapes: Sequence[dict[str, Any]] = ()
     tiny_shapes: Sequence[dict[str, Any]] = ()
+    for_tiny: bool = True
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,8 @@ WHOLE_SENTENCES = re.compile(r".*(?:[^\d\s][.!?](?=\s|$)|[\u3002\uff01\uff1f])",
 
 def simplified(request: Request) -> Request:
     """It gets no tools: it would call them on files that it makes up, and lose sight of the question."""
-    messages = _history(request)
-    request = replace(request, messages=messages, tools=(), results=[_narrowed(r) for r in request.results])
+    request = replace(request, tools=(), results=[_narrowed(r) for r in request.results if r.for_tiny])
+    request = replace(request, messages=_history(request))
     if request.results:
         return request
     return replace(

@@ -1,10 +1,10 @@
 """What a worker needs to know to carry out a turn, read as it claims the turn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db import OperationalError
 
-from opc_site.engine.kinds import Reach, kind_of
+from opc_site.engine.kinds import Reach, kind_of, read_ahead
 from opc_site.engine.models import ActionStatus, Turn
 from opc_site.engine.threads import History, load_histories
 from opc_site.llm.catalog import Catalog, load_catalog
@@ -44,6 +44,7 @@ class Job:
 def prepare(leases: list[Lease]) -> list[tuple[Lease, Job | Exception]]:
     """A fault in one turn's set-up goes to that turn, so that it cannot undo the batch that claims it."""
     histories = load_histories([lease.turn.thread_id for lease in leases]) if leases else {}
+    read_ahead(lease.turn for lease in leases)
     catalogs: dict[str, Catalog] = {}
     jobs: list[tuple[Lease, Job | Exception]] = []
     for lease in leases:
@@ -61,7 +62,7 @@ def _job(turn: Turn, history: History, catalogs: dict[str, Catalog]) -> Job:
     run, agent, kind = turn.run, turn.agent, kind_of(turn)
     if Catalog not in run.memo:
         catalogs[run.team_id] = run.memo[Catalog] = catalogs.get(run.team_id) or load_catalog(run.team_id)
-    choices = kind.choices(turn)
+    choices, for_tiny = kind.choices(turn), kind.tiny_results(turn)
     unrecorded = None
     if turn.started_at:
         unknown = turn.actions.filter(status=ActionStatus.UNKNOWN, manifest="")
@@ -83,6 +84,6 @@ def _job(turn: Turn, history: History, catalogs: dict[str, Catalog]) -> Job:
         policy=run.session.write_policy,
         reach=kind.reach,
         calls=[model.spec(choices) for model in kind.calls(turn)],
-        results=[model.spec(choices) for model in kind.results(turn)],
+        results=[replace(model.spec(choices), for_tiny=model in for_tiny) for model in kind.results(turn)],
         unrecorded_action=unrecorded,
     )

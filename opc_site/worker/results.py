@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from opc_site.engine.calls import EngineCall
 from opc_site.engine.endings import complete_turn
-from opc_site.engine.kinds import Refused, kind_of
+from opc_site.engine.kinds import NO_RESULT_CALL, Refused, kind_of
 from opc_site.engine.models import Turn
 from opc_site.engine.prompting import Prompts
 from opc_site.engine.rows import change
@@ -74,5 +74,5 @@ def _read_result(text: str, calls: list[ToolCall], results: Results) -> EngineCa
         raise Unreadable("it made more than one result call")
     call = calls[0] if calls else result_from_text(text, [model.spec({}) for model in results.values()])
     if call is None:
-        raise Unreadable("it made no result call")
+        raise Unreadable(NO_RESULT_CALL)
     return read_call(call, results[call.name])
