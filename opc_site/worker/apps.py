@@ -4,3 +4,9 @@ from opc_site.apps import OpcApp
 class WorkerConfig(OpcApp):
     default = True
     name = "opc_site.worker"
+
+    def ready(self) -> None:
+        from opc_site.engine.workforce import register_workforce
+        from opc_site.worker.presence import serves_session
+
+        register_workforce(serves_session)

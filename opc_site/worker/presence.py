@@ -90,6 +90,10 @@ class Presence:
         return True
 
 
+def serves_session(session_id: str) -> bool:
+    return Shift.objects.filter(expires_at__gt=Now(), session_id__in=["", session_id]).exists()
+
+
 def last_touched() -> dict[int, float]:
     """When each worker process beside SQLite last showed life, by process id. It uses no database."""
     touched = {}
