@@ -218,3 +218,13 @@ def test_queries_do_not_grow_with_sessions_runs_or_seats(owner, owner_client, ro
     assert re.findall(r"Goal (\d+)\.", words(owner_client.get(f"{long}?page=2"))) == ["0", *"23456"]
     assert owner_client.get("/inbox/?page=2").content.count(b"<article") == 3
     assert owner_client.get("/sessions/?q=goal").content.count(b'<a class="item"') == 2
+
+
+def test_cancelling_a_failed_run_clears_the_inbox(owner_client, worker, model_server, roundtable):
+    model_server.script = lambda request: fail(401)
+    run = wait_for(ask(roundtable("a")), "failed")
+    cause, cancel = run.error, f"/runs/{run.id}/cancel/"
+    assert cancel in owner_client.get("/inbox/").text
+    assert "Nothing is waiting" in words(owner_client.post(cancel, {"inbox": ""}, follow=True))
+    assert wait_for(run, "cancelled").error == cause
+    assert owner_client.post(f"/runs/{run.id}/retry/").status_code == 409
