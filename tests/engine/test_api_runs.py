@@ -51,12 +51,13 @@ def test_a_question_goes_from_a_new_session_to_an_answer_with_its_receipt(api, t
     assert json.loads(reply["calls"][0]["arguments"])["mode"] == "parallel"
 
 
-def test_the_receipt_names_who_is_missing_and_admits_estimates(api, worker, model_server, roundtable):
+def test_the_receipt_names_who_is_missing_and_admits_estimates(api, team, worker, model_server, roundtable):
+    hire(team, "b", name="Buyer")
     model_server.script = lambda r: fail(401) if r.model == "b" else default_script(r).no_usage()
     run = wait_for(ask(roundtable("a", "b")), "completed")
     receipt = api.get(f"runs/{run.id}/").json()["receipt"]
     assert (receipt["missing"], receipt["estimated"], receipt["cost_usd"]) == (["b"], True, None)
-    assert receipt["caveats"][0].startswith("b is missing from the answer.")
+    assert receipt["caveats"][0].startswith("Buyer is missing from the answer.")
 
 
 def test_the_receipt_has_what_ran_and_not_what_the_model_claims(api, team, worker, model_server, roundtable):
