@@ -23,7 +23,7 @@ def hear_notes(turn: Turn) -> list[Note]:
 
 
 def take_unread(run: Run) -> list[Note]:
-    return _read(fetch(run, run.notes.filter(read=False).order_by("seq"))) if run.notes_sent else []
+    return _carry(fetch(run, run.notes.filter(read=False).order_by("seq"))) if run.notes_sent else []
 
 
 def take_unused(run: Run) -> list[Note]:
@@ -36,10 +36,16 @@ def take_unused(run: Run) -> list[Note]:
     )
     wasted = range(heard["to_an_end"], heard["at_all"])
     notes = fetch(run, run.notes.order_by("seq"))
-    return _read([note for place, note in enumerate(notes) if place in wasted or not note.read])
+    return _carry([note for place, note in enumerate(notes) if place in wasted or not note.read])
 
 
 def _read(notes: list[Note]) -> list[Note]:
     for note in notes:
         change(note, read=True)
+    return notes
+
+
+def _carry(notes: list[Note]) -> list[Note]:
+    for note in notes:
+        change(note, read=True, carried=True)
     return notes

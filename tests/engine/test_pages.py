@@ -228,3 +228,15 @@ def test_cancelling_a_failed_run_clears_the_inbox(owner_client, worker, model_se
     assert "Nothing is waiting" in words(owner_client.post(cancel, {"inbox": ""}, follow=True))
     assert wait_for(run, "cancelled").error == cause
     assert owner_client.post(f"/runs/{run.id}/retry/").status_code == 409
+
+
+def test_a_message_that_became_a_follow_up_shows_once(owner_client, worker, model_server, roundtable):
+    release = threading.Event()
+    model_server.script = lambda request: say("Done.").after(release)
+    session = roundtable()
+    run = ask(session)
+    eventually(lambda: model_server.active)
+    ask(session, "And in Spain?")
+    release.set()
+    page = page_of(owner_client, wait_for(run, "completed"))
+    assert (page.count("And in Spain?"), page.count("went on to the next run")) == (1, 1)

@@ -147,11 +147,13 @@ class Note(RunRow):
     """Text that a person sent while the run was live."""
 
     topic = "note"
-    public = ("text", "read")
+    public = ("text", "read", "carried")
 
     text = models.TextField()
     # A turn has been given it, or it went on to a later run.
     read = models.BooleanField(default=False)
+    # It went on to the next run, as its goal or as one of its notes.
+    carried = models.BooleanField(default=False)
     author = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
