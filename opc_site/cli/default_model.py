@@ -1,19 +1,11 @@
 """Says which model a team's agents use, unless they name their own."""
 
-from django.db import transaction
-
-from opc_site.ids import new_id
 from opc_site.llm.catalog import describe_default
 from opc_site.teams.models import Team
 
 
 def describe_model(team: Team | None) -> str:
     """With no team yet, it describes the model that the first one will get."""
-    if team:
-        ref, notice = describe_default(team)
-    else:
-        with transaction.atomic():
-            ref, notice = describe_default(Team.objects.create(slug=new_id()))
-            transaction.set_rollback(True)
+    ref, notice = describe_default(team)
     name = "the embedded one, which is downloaded on first use" if ref == "local:" else ref
     return f"Model: {name}\n{notice}".strip()

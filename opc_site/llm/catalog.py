@@ -117,9 +117,12 @@ def check_model_ref(team: Team, ref: str) -> None:
         raise ValidationError(fault)
 
 
-def describe_default(team: Team) -> tuple[str, str]:
-    """The default model's name, and what people should know about it. Nothing is downloaded."""
-    catalog = load_catalog(team.id)
+def describe_default(team: Team | None) -> tuple[str, str]:
+    """The default model's name, and what people should know about it. Nothing is downloaded.
+
+    With no team, it is the model that a new one would get.
+    """
+    catalog = load_catalog(team.id) if team else Catalog(default="", providers={}, prices={})
     ref = ""
     try:
         ref = async_to_sync(catalog.default_ref)()

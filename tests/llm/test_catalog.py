@@ -20,7 +20,7 @@ def test_default_is_the_first_of_team_setting_key_ollama_and_embedded(team, serv
     assert describe_default(team)[0] == "local:"
     monkeypatch.setenv("OLLAMA_HOST", server.root.removeprefix("http://"))
     server.pages["/api/tags"] = {"models": [{"name": "nomic-embed-text:latest"}, {"name": "qwen3:4b"}]}
-    assert describe_default(team) == ("ollama:qwen3:4b", "")
+    assert describe_default(team) == describe_default(None) == ("ollama:qwen3:4b", "")
 
 
 @pytest.mark.parametrize("vendor", VENDOR_DEFAULTS)
