@@ -123,7 +123,7 @@ class Watch:
         return self.is_set()
 
     def _kill_the_silent(self) -> None:
-        """A frozen worker may hold SQLite's one write lock.
+        """A frozen worker may be the only one, or hold SQLite's one write lock.
 
         Silence is counted in rounds, so time in which this process slept too, as on a laptop, is left out.
         """

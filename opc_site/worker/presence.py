@@ -2,6 +2,7 @@
 
 A shift holds a lock that the system frees when its process dies: an advisory lock on PostgreSQL, and a
 locked file beside SQLite. One that is frozen still holds that, so it also renews a time in its row.
+On either database it keeps touching that file, by which its own cluster finds it frozen and replaces it.
 """
 
 import fcntl
@@ -38,11 +39,13 @@ class Presence:
 
     def connected(self) -> None:
         self.trusted_from = 0 if self.trusted_from is None else time.monotonic() + RECONNECT_GRACE_SECONDS
-        self.locked = self.file is not None
+        self.locked = False
         self.renew()
 
     def renew(self) -> None:
-        self.locked = self.locked or self._lock()
+        self.file = self.file or _locked_file(self.id)
+        if on_postgresql() and not self.locked:
+            self.locked = _advisory("pg_try_advisory_lock", self.id)
         expires_at = Now() + timedelta(seconds=settings.OPC_LEASE_SECONDS)
         if not Shift.objects.filter(id=self.id).update(expires_at=expires_at):
             Shift.objects.create(
@@ -75,19 +78,9 @@ class Presence:
         dead, self.suspects = suspects & self.suspects, suspects
         for shift in dead:
             Shift.objects.filter(id=shift).delete()
-            if not on_postgresql() and not _held(shift):
+            if not _file_held(_path(shift)):
                 _path(shift).unlink(missing_ok=True)
         return bool(dead)
-
-    def _lock(self) -> bool:
-        if on_postgresql():
-            return _advisory("pg_try_advisory_lock", self.id)
-        _path(self.id).parent.mkdir(exist_ok=True)
-        self.file = _path(self.id).open("w")
-        fcntl.flock(self.file, fcntl.LOCK_EX)
-        self.file.write(str(os.getpid()))
-        self.file.flush()
-        return True
 
 
 def serves_session(session_id: str) -> bool:
@@ -95,7 +88,7 @@ def serves_session(session_id: str) -> bool:
 
 
 def last_touched() -> dict[int, float]:
-    """When each worker process beside SQLite last showed life, by process id. It uses no database."""
+    """When each worker process of this machine last showed life, by process id. It uses no database."""
     touched = {}
     for path in (settings.OPC_HOME / "shifts").glob("*"):
         with suppress(FileNotFoundError, ValueError):
@@ -106,6 +99,15 @@ def last_touched() -> dict[int, float]:
 
 def _path(shift_id: str) -> Path:
     return settings.OPC_HOME / "shifts" / shift_id
+
+
+def _locked_file(shift_id: str) -> IO[str]:
+    _path(shift_id).parent.mkdir(exist_ok=True)
+    file = _path(shift_id).open("w")
+    fcntl.flock(file, fcntl.LOCK_EX)
+    file.write(str(os.getpid()))
+    file.flush()
+    return file
 
 
 def _held(shift_id: str) -> bool:

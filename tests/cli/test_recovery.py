@@ -64,8 +64,7 @@ def test_a_run_outlives_kill_9_of_the_whole_server(server, model_server, halfway
     assert_only_the_cut_call_was_repeated(server.api.finished(run_id, timeout=10), model_server)
 
 
-@pytest.mark.skipif(bool(POSTGRESQL), reason="On PostgreSQL a frozen worker holds nobody up, and is spared")
-def test_a_frozen_worker_beside_sqlite_is_killed_and_replaced(site, model_server, halfway):
+def test_a_lone_frozen_worker_is_killed_and_replaced(site, model_server, halfway):
     server = site.serve(OPC_LEASE_SECONDS="2")
     run_id = halfway(server)
     [frozen] = server.workers()
