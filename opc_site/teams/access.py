@@ -1,13 +1,17 @@
 """The guard in front of every page of a team."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from copy import copy
 from functools import wraps
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import render
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.middleware.csrf import rotate_token
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from opc_site.errors import Conflict, TooLarge
@@ -39,6 +43,10 @@ def team_page(role: Role = Role.VIEWER) -> Callable[[View], View]:
                 return role_too_low(request, role)
             try:
                 return view(request, *args, **kwargs)
+            except Http404:
+                if found := _in_another_team(request, role, lambda other: view(other, *args, **kwargs)):
+                    return found
+                raise
             except ValidationError as error:
                 return refusal(request, _("That did not work"), " ".join(error.messages), status=400)
             except Conflict as error:
@@ -60,6 +68,31 @@ def enter_team(request: TeamRequest) -> bool:
     request.member = next((m for m in request.memberships if m.team_id == chosen), request.memberships[0])
     request.team = request.member.team
     return True
+
+
+def choose_team(request: HttpRequest, team_id: str) -> None:
+    request.session[CHOSEN_TEAM] = team_id
+    # A form left open in another tab must not be saved into this team.
+    rotate_token(request)
+
+
+def _in_another_team(request: TeamRequest, role: Role, view: View) -> HttpResponseBase | None:
+    """Follows a link to a page of one of the user's other teams."""
+    if request.method != "GET" or is_htmx(request):
+        return None
+    for member in request.memberships:
+        if member == request.member or not member.can(role):
+            continue
+        other = copy(request)
+        other.member, other.team = member, member.team
+        with suppress(Http404):
+            # A download has no page around it, so it needs no switch.
+            if (response := view(other)).streaming:
+                return response
+            choose_team(request, member.team_id)
+            messages.info(request, _("Switched to the team %s.") % member.team.name)
+            return redirect(request.get_full_path())
+    return None
 
 
 def is_htmx(request: HttpRequest) -> bool:

@@ -12,6 +12,7 @@ from django.test.utils import CaptureQueriesContext
 from opc_site.engine.controls import cancel_run, stop_run
 from opc_site.engine.funding import set_team_budget
 from opc_site.engine.models import Session
+from opc_site.teams.services import add_member
 from tests.support.model_server import call, fail, say
 from tests.support.runs import ask, pending, wait_for
 from tests.support.waiting import eventually
@@ -240,3 +241,14 @@ def test_a_message_that_became_a_follow_up_shows_once(owner_client, worker, mode
     release.set()
     page = page_of(owner_client, wait_for(run, "completed"))
     assert (page.count("And in Spain?"), page.count("went on to the next run")) == (1, 1)
+
+
+def test_a_link_into_another_of_ones_teams_switches_to_it(team, stranger, stranger_client, roundtable):
+    link = f"/sessions/{roundtable('a').id}/"
+    assert stranger_client.get(link).status_code == 404
+    add_member(team=team, user=stranger.user, role="member")
+    assert stranger_client.get("/sessions/none/").status_code == 404
+    assert stranger_client.post(f"{link}messages/", {"text": "Go."}).status_code == 404
+    assert stranger_client.get("/").wsgi_request.team == stranger.team
+    assert "Switched to the team Acme." in stranger_client.get(link, follow=True).text
+    assert stranger_client.get("/").wsgi_request.team == team

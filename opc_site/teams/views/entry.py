@@ -6,7 +6,6 @@ from django.contrib.auth import login
 from django.contrib.auth.views import LoginView
 from django.forms import Form
 from django.http import Http404, HttpRequest, HttpResponse
-from django.middleware.csrf import rotate_token
 from django.shortcuts import redirect, render
 from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext as _
@@ -14,7 +13,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from opc_site.teams import invitations, services
-from opc_site.teams.access import CHOSEN_TEAM, TeamRequest, refusal, team_page
+from opc_site.teams.access import CHOSEN_TEAM, TeamRequest, choose_team, refusal, team_page
 from opc_site.teams.form_errors import errors_on
 from opc_site.teams.forms import NewAccountForm, SetupForm, SignInForm
 from opc_site.teams.models import Member, User
@@ -68,7 +67,5 @@ def switch_team(request: TeamRequest) -> HttpResponse:
     chosen = request.POST.get("team")
     if chosen not in [member.team_id for member in request.memberships]:
         raise Http404
-    request.session[CHOSEN_TEAM] = chosen
-    # A form left open in another tab must not be saved into this team.
-    rotate_token(request)
+    choose_team(request, chosen)
     return redirect("/")
