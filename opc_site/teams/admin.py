@@ -103,6 +103,11 @@ class TeamAdmin(admin.ModelAdmin[Team]):
         else:
             obj.pk = services.create_team(name=obj.name, slug=obj.slug).pk
 
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django would load and list every event."""
+        text = _("%s, with its agents, sessions, files, settings and tokens. Its members' accounts stay.")
+        return [text % team for team in objs], {self.opts.verbose_name_plural: len(objs)}, set(), []
+
 
 class MemberForm(forms.ModelForm[Member]):
     def clean_role(self) -> str:

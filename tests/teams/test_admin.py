@@ -64,3 +64,13 @@ def test_changes_in_the_admin_take_effect_at_once(
     assert member_client.get("/settings/").status_code == 403
     operator_client.post(f"{ADMIN}/user/{viewer.user_id}/change/", {})
     assert viewer_client.get("/settings/").status_code == 302
+
+
+def test_deleting_a_team_sums_up_what_goes_with_it(operator_client, stranger):
+    path = f"{ADMIN}/team/{stranger.team_id}/delete/"
+    page = operator_client.get(path).text
+    assert "Elsewhere, with its agents, sessions" in page
+    assert "Analyst" not in page
+    operator_client.post(path, {"post": "yes"})
+    assert not Team.objects.filter(slug="elsewhere").exists()
+    assert User.objects.filter(username="stranger").exists()
