@@ -27,7 +27,6 @@ on("click", "[data-copy]", async (button) => {
 });
 on("click", "[data-dismiss]", (button) => button.parentElement.remove());
 on("click", "[data-back]", () => history.back());
-on("change", "[data-submit-on-change]", (input) => input.form.requestSubmit());
 
 on("keydown", "textarea", (textarea, event) => {
   if (event.key === "Enter" && (event.metaKey || event.ctrlKey)) textarea.form?.requestSubmit();
