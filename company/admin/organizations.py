@@ -17,7 +17,8 @@ from opc_site.engine.admin.base import ServiceForm
 
 class IndentedJson(json.JSONEncoder):
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options | {"indent": 2})
+        options["indent"] = 2
+        super().__init__(**options)
 
 
 class OrganizationForm(ChangesForm, ServiceForm):
@@ -37,7 +38,7 @@ class OrganizationForm(ChangesForm, ServiceForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if "team" not in self.fields:
-            self.initial |= read_plan(self.instance)
+            self.initial.update(read_plan(self.instance))
             self.remember_shown()
 
     def write(self) -> Organization:

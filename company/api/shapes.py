@@ -18,7 +18,7 @@ class OutcomeField(serializers.ChoiceField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(Outcome.choices, read_only=True, allow_null=True, **kwargs)
 
-    def to_representation(self, value: str) -> str | None:
+    def to_representation(self, value: str) -> Any:
         return value or None
 
 
@@ -86,7 +86,7 @@ class WorkItemDetailSerializer(WorkItemSerializer):
 class WorkItemFilters(serializers.Serializer):
     phase = serializers.ChoiceField(Phase.choices, required=False)
     role = serializers.CharField(required=False)
-    parent = serializers.CharField(required=False)
+    parent = serializers.CharField(required=False)  # type: ignore[assignment]
 
 
 class ReviewCardFilters(serializers.Serializer):

@@ -19,7 +19,7 @@ class Text(forms.CharField):
     """Browsers send a line break as two characters, though they count it as one."""
 
     def __init__(self, *, rows: int, **kwargs: Any) -> None:
-        super().__init__(widget=forms.Textarea({"rows": rows, "dir": "auto"}), **kwargs)
+        super().__init__(widget=forms.Textarea({"rows": rows, "cols": 90, "dir": "auto"}), **kwargs)
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")

@@ -1,11 +1,16 @@
+import threading
+from urllib.parse import urljoin
+
 import pytest
+from playwright.sync_api import expect
 
 from company.models import Board, Question, Report, ReviewCard, WorkItem
 from opc_site.engine.controls import stop_run
-from opc_site.engine.models import Session
+from opc_site.engine.models import Checkpoint, Run, Session
 from tests.engine.test_admin import MARKUP, act, logged, text, url
-from tests.support.browser import sign_in
+from tests.support.company import piece
 from tests.support.forms import open_form
+from tests.support.model_server import call, default_script
 from tests.support.runs import pending, wait_for
 from tests.support.waiting import eventually
 
@@ -145,11 +150,25 @@ def test_a_session_or_its_team_is_deleted_with_its_board(operator_client, team, 
     eventually(lambda: held_board.asked("writer")[0].aborted)
 
 
-def test_an_operator_goes_from_a_run_to_an_item_and_approves_it(page, live_server, operator, held_board):
-    sign_in(page, live_server.url, "operator", then=url(held_board.run, held_board.run.pk, "change"))
-    page.locator("#content").get_by_role("link", name="work items").click()
-    page.get_by_role("link", name="Title of b").click()
-    page.get_by_label("Phase").select_option("approved")
-    page.get_by_role("button", name="Save", exact=True).click()
-    page.get_by_text("was changed successfully").wait_for()
-    assert held_board["b"].phase == "approved"
+def test_an_operators_changes_show_on_an_open_page(stage, page):
+    plan = [call("delegate_work", items=[piece("post", "writer")])]
+    stage.model.script = lambda request: (
+        plan.pop() if plan else default_script(request).after(threading.Event())
+    )
+    stage.watch(page, run_id := stage.api.ask("Announce it.", mode="company", organization="content-team"))
+    expect(page.locator(".ticket.running")).to_contain_text("Title of post")
+
+    admin = page.context.new_page()
+    admin.goto(urljoin(page.url, url(Run, run_id, "change")))
+    admin.locator("#content").get_by_role("link", name="work items").click()
+    admin.get_by_role("link", name="Title of post").click()
+    admin.get_by_label("Title").fill("Renamed")
+    admin.get_by_label("Phase").select_option("paused")
+    admin.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator(".ticket.paused")).to_contain_text("Renamed")
+
+    [checkpoint] = stage.api.get(f"runs/{run_id}/checkpoints/")["results"]
+    admin.goto(urljoin(page.url, url(Checkpoint, checkpoint["id"], "change")))
+    admin.get_by_label("Prompt").fill("Wait for the launch date.")
+    admin.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator(f"#checkpoint-{checkpoint['id']}")).to_contain_text("Wait for the launch date.")

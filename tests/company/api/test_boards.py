@@ -24,7 +24,7 @@ def test_the_board_and_its_cards_are_listed_and_an_item_is_read_in_full(api, hel
         **{"phase": "awaiting_manager_review", "parent": items["intake"]["id"], "revision": 1},
         **{"rework_count": 0, "parse_retry_count": 0, "unverified": False},
     }
-    assert rows(api, f"{base}/work-items/?phase=running") == [items["a"]]
+    assert rows(api, f"{base}/work-items/?phase=running&parent={items['intake']['id']}") == [items["a"]]
     [card] = rows(api, f"{base}/review-cards/")
     assert [card[name] for name in ("work_item", "attempt", "reviewer", "outcome")] == [
         *(items["b"]["id"], 1, "boss", None)
