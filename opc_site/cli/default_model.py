@@ -7,5 +7,6 @@ from opc_site.teams.models import Team
 def describe_model(team: Team | None) -> str:
     """With no team yet, it describes the model that the first one will get."""
     ref, notice = describe_default(team)
-    name = "the embedded one, which is downloaded on first use" if ref == "local:" else ref
+    embedded = "the embedded one" if notice else "the embedded one, which is downloaded on first use"
+    name = embedded if ref == "local:" else ref
     return f"Model: {name}\n{notice}".strip()

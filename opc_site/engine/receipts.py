@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from opc_site.engine.models import ActionStatus, CallOutcome, Run
 from opc_site.engine.modes import mode_of
+from opc_site.llm.local import warnings_about
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Receipt:
     unknown_actions: tuple[UnknownAction, ...]
     # The slugs of the agents whose part the answer lacks.
     missing: tuple[str, ...]
-    # The mode's sentences on what else a reader should know, the missing agents included.
+    # Sentences on what else a reader should know, such as who is missing, or that the model was tiny.
     caveats: tuple[str, ...]
     calls: int
     input_tokens: int
@@ -57,19 +58,19 @@ def receipt_of(run: Run, described: Mapping[str, Any] | None = None) -> Receipt:
     if described is None:
         described = mode.describe_runs([run])[run.id]
     actions = dict(run.actions.values_list("status").annotate(Count("id")))
-    calls = list(run.calls.values_list("estimated", "outcome").annotate(Count("id")))
+    calls = list(run.calls.values_list("model", "estimated", "outcome").annotate(Count("id")))
     return Receipt(
         # Only actions write a run's files.
         files=_changed_files(run) if actions else (),
         actions=actions,
         unknown_actions=_unknown_actions(run) if ActionStatus.UNKNOWN in actions else (),
         missing=tuple(mode.missing(described)),
-        caveats=tuple(mode.caveats(described)),
-        calls=sum(count for _estimated, _outcome, count in calls),
+        caveats=(*warnings_about(model for model, *_rest in calls), *mode.caveats(described)),
+        calls=sum(count for *_alike, count in calls),
         input_tokens=run.input_tokens,
         output_tokens=run.output_tokens,
         cached_tokens=run.cached_tokens,
-        estimated=any(estimated or outcome == CallOutcome.LOST for estimated, outcome, _count in calls),
+        estimated=any(estimated or outcome == CallOutcome.LOST for _, estimated, outcome, _ in calls),
         cost_usd=run.cost_usd,
         seconds=round(((run.finished_at or timezone.now()) - run.created_at).total_seconds(), 3),
     )

@@ -1,8 +1,8 @@
 """The embedded model, as a provider like any other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from opc_site.llm.embedded import open_embedded
+from opc_site.llm.embedded import embedded_notice, open_embedded
 from opc_site.llm.embedded.catalog import TINY
 from opc_site.llm.endpoints import LOCAL, Endpoint
 from opc_site.llm.models import Kind
@@ -28,3 +28,9 @@ async def open_local(name: str, progress: Callable[[str], None] | None = None) -
     tiny = server.name.startswith(TINY)
     # The name stays as it was asked for, so that the same server can be opened again.
     return Model(ref, name, endpoint, server.window, MAX_OUTPUT, FREE, server.notice, tiny)
+
+
+def warnings_about(refs: Iterable[str]) -> list[str]:
+    """What a reader must know of an answer that these models wrote."""
+    names = {ref.removeprefix(f"{LOCAL}:") for ref in refs if ref.startswith(f"{LOCAL}:")}
+    return [embedded_notice(name) for name in sorted(names) if name.startswith(TINY)]

@@ -42,7 +42,7 @@ def answered(session, question):
     return run
 
 
-def test_three_seats_answer_review_one_another_and_are_summed_up(preset):
+def test_three_seats_answer_review_one_another_and_are_summed_up(preset, owner_client):
     run = answered(preset("second-opinion"), "Which city is the capital of France?")
 
     turns = list(run.turns.order_by("seq"))
@@ -52,6 +52,7 @@ def test_three_seats_answer_review_one_another_and_are_summed_up(preset):
     seats = Contribution.objects.filter(run=run).exclude(summary="")
     assert [said.assignment.schema_status for said in seats] == ["valid"] * 3
     assert CrossReview.objects.filter(run=run, text="").count() == 3
+    assert "only shows the machinery" in owner_client.get(f"/sessions/{run.session_id}/").text
 
 
 def test_manager_of_nine_candidates_makes_a_usable_plan(preset):

@@ -12,6 +12,7 @@ from opc_site.cli.terminal import show, tell
 from opc_site.engine.api.descriptions import describe_run
 from opc_site.engine.models import Run, RunStatus
 from opc_site.engine.modes import mode_of
+from opc_site.llm.local import warnings_about
 from opc_site.teams.api.codec import JsonRenderer
 from opc_site.ui import formats
 
@@ -46,6 +47,8 @@ def report(run: Run, *, as_json: bool) -> int:
 
 
 def _tell_reservations(run: Run) -> None:
+    for warning in warnings_about(run.calls.values_list("model", flat=True).distinct()):
+        tell(warning)
     details = mode_of(run).describe_runs([run])[run.id]
     for disagreement in details.get("disagreements", ()):
         tell(f"{disagreement['agent']} disagrees: {disagreement['text']}")
