@@ -74,6 +74,7 @@ class SessionSerializer(serializers.Serializer):
 
 class SeatSerializer(serializers.Serializer):
     agent = serializers.CharField()
+    name = serializers.CharField(help_text="The agent's.")
     status = serializers.CharField(help_text="`running`, `completed`, `failed`, `timed_out` or `missing`.")
     schema_status = serializers.CharField(allow_null=True)
     error = serializers.CharField()
