@@ -7,14 +7,22 @@ from typing import Annotated, Any
 import pydantic
 from django.core.exceptions import ValidationError
 from django_stubs_ext import StrOrPromise
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from opc_site.engine.calls import Part
 from opc_site.engine.models import Run, Session, Turn, WritePolicy
 from opc_site.engine.notes import add_note
 from opc_site.teams.models import Team, User
 
-Tokens = Annotated[int, Field(ge=1, le=10**15)]
+
+def _no_boolean(value: object) -> object:
+    """Pydantic would read `true` as a budget of one token."""
+    if isinstance(value, bool):
+        raise ValueError("Input should be a number")
+    return value
+
+
+Tokens = Annotated[int, Field(ge=1, le=10**15), BeforeValidator(_no_boolean)]
 Dollars = Annotated[Decimal, Field(ge=Decimal("0.000001"), le=10**6)]
 
 

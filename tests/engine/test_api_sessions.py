@@ -38,6 +38,7 @@ def test_a_session_comes_back_as_it_was_asked_for(api):
         ("seats", ["a"] * (limits.SEATS + 1)),
         ("manager", "nobody"),
         ("budget_tokens", 0),
+        ("budget_tokens", True),
         ("budget_usd", "NaN"),
         ("title", "x" * 201),
         ("saved", "nothing"),
