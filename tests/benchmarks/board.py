@@ -7,7 +7,7 @@ from tests.benchmarks.pages import Browser
 from tests.benchmarks.rounds import time_round
 from tests.benchmarks.workloads import BOARDS
 
-PAGES = {"session page, ms": "sessions/{}/"}
+PAGES = {"session page, ms": "sessions/{session}/", "board page, ms": "runs/{run}/board/"}
 LOADS = 5
 
 
@@ -25,5 +25,6 @@ def _figures(model, opc, board, browser):
     timing = time_round(model, opc, board)
     figures = {"ms an item": timing.seconds * 1000 / board.size, **cpu_figures(timing, board.size, "an item")}
     for column, path in PAGES.items():
-        figures[column] = median(browser.seconds(path.format(opc.sessions[0])) for _ in range(LOADS)) * 1000
+        page = path.format(session=opc.sessions[0], run=opc.runs[0])
+        figures[column] = median(browser.seconds(page) for _ in range(LOADS)) * 1000
     return figures
