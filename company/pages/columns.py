@@ -50,7 +50,7 @@ def lanes_of(
     for phase, count in items.values_list("phase").annotate(Count("id")):
         counts[COLUMNS[phase]] += count
     paged = {column: Paginator(range(counts[column]), size).get_page(pages.get(column)) for column in Column}
-    ids = []
+    ids: list[str] = []
     for column, page in paged.items():
         inside = items.filter(phase__in=[phase for phase in Phase if COLUMNS[phase] == column])
         ordered = inside.order_by(URGENT_FIRST, "-seq" if column == Column.DONE else "seq")

@@ -65,7 +65,11 @@ class ItemForm(forms.Form):
 
     def offer_needs(self, *, parent_id: str | None, chosen: Mapping[str, str]) -> None:
         """Those that are chosen, then the items beside this one, then others."""
-        others = self.item.run.work_items.filter(kind=WorkKind.WORK).exclude(id=self.item.id)
+        others = self.item.run.work_items.filter(kind=WorkKind.WORK).exclude(
+            id__in=[self.item.id, str(parent_id)]
+        )
+        if parent_id != self.item.id:
+            others = others.exclude(parent=self.item)
         rest = others.exclude(phase=Phase.CANCELLED).order_by(
             Case(When(parent=parent_id, then=0), default=1), "seq"
         )

@@ -8,6 +8,7 @@ from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
+from company import calls
 from company.decisions import Attention, PersonalReview
 from company.delivery import DeliveryFeedback
 from company.models import Board, Role, WorkItem, WorkKind
@@ -28,6 +29,20 @@ from opc_site.engine.pages.activity import AT_WORK
 from opc_site.engine.pages.panels import Panel, Shown
 
 CARDS, ROLES, BOXES, MEETINGS, STOPPED_ITEMS = 8, 24, 30, 3, 10
+
+# A step in which the agent said nothing is recorded as the names of its calls.
+STEPS = {
+    calls.DelegateWork.tool: gettext_lazy("delegated work"),
+    calls.SubmitWork.tool: gettext_lazy("submitted its work"),
+    calls.SubmitDelivery.tool: gettext_lazy("wrote the delivery"),
+    calls.ReleaseBoard.tool: gettext_lazy("let the board go on"),
+    calls.ReadBoard.tool: gettext_lazy("read the board"),
+    calls.ModifyItem.tool: gettext_lazy("changed an item"),
+    calls.DeleteItem.tool: gettext_lazy("cancelled an item"),
+    calls.AskUser.tool: gettext_lazy("asked the owner"),
+    calls.AskColleague.tool: gettext_lazy("asked a colleague"),
+    calls.CallMeeting.tool: gettext_lazy("called a meeting"),
+}
 
 
 class Halt(NamedTuple):
@@ -90,8 +105,14 @@ def _halt(run: Run) -> Halt | None:
         return None
     progress = {each["id"]: each["progress"] for each in stop.details.get("items", [])}
     begun = run.work_items.filter(started=True).exclude(phase__in=SETTLED).order_by("seq")
-    items = [(item, progress.get(item.id, "")) for item in begun.only("title", "run")[:STOPPED_ITEMS]]
+    items = [
+        (item, _in_words(progress.get(item.id, ""))) for item in begun.only("title", "run")[:STOPPED_ITEMS]
+    ]
     return Halt(items, max(len(progress) - len(items), 0))
+
+
+def _in_words(progress: str) -> str:
+    return ", ".join(str(STEPS.get(step, step)) for step in progress.split(", "))
 
 
 def _status(run: Run, board: Board, roles: Mapping[str, Role], package: Package | None) -> str:
