@@ -30,7 +30,7 @@ class Panel:
     outcome_template = ""
     stylesheets: Sequence[str] = ()
     # Who gets a message that is sent to a live run.
-    message_hint: StrOrPromise = _("Reaches the next agent to start")
+    message_hint: StrOrPromise = _("Reaches each agent before its next step")
 
     def load(self, runs: Sequence[Run]) -> dict[str, Shown]:
         """By run id, in a number of queries that does not grow. A run may be left out."""
