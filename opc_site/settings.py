@@ -84,7 +84,6 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
-    # With a synchronous one last, Django runs them all in one visit to a thread, not two visits each.
     "opc_site.ui.middleware.form_size_limit",
 ]
 

@@ -18,9 +18,10 @@ POOL = {"min_size": 2, "max_size": 20, "timeout": 10}
 
 def run_web(listener: socket.socket) -> None:
     if on_postgresql():
-        # Each request has a new thread, and so would otherwise open a connection of its own.
         connection.settings_dict["OPTIONS"]["pool"] = POOL
         connection.settings_dict.update(CONN_MAX_AGE=0, CONN_HEALTH_CHECKS=True)
+    else:
+        connection.settings_dict["CONN_MAX_AGE"] = None
     host = listener.getsockname()[0]
     settings.ALLOWED_HOSTS.append(f"[{host}]" if ":" in host else host)
     WebServer(listener).run()
