@@ -66,6 +66,8 @@ class Supervisor:
         connections.close_all()
         # A collection writes to every object that it visits, which would unshare their pages.
         gc.freeze()
+        # At the default of 700, a burst of runs sets off full collections over every imported module.
+        gc.set_threshold(20_000)
         process = PROCESSES.Process(target=_run_part, args=(name, self.lifeline, self.listener, self.workers))
         process.start()
         self.processes = [*(each for each in self.processes if not _gone(each, 0)), process]
