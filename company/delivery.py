@@ -10,7 +10,7 @@ from company.delegation import open_delivery
 from company.dependencies import awaits_children
 from company.holds import begin_arbitration, remember_words
 from company.items import halt, move, restart, tell
-from company.models import WorkItem
+from company.models import NoticeKind, WorkItem
 from company.office import Office, office_of
 from company.phases import RUNNABLE, Phase
 from company.submissions import file_report
@@ -28,7 +28,7 @@ def deliver(office: Office, submitted: SubmitWork) -> None:
     """The delivery may not have been at work, if the final decider answers from the intake."""
     delivery = open_delivery(office)
     if delivery.phase != Phase.RUNNING:
-        tell(delivery, f"You delivered this:\n{clip(submitted.summary, RECALLED_BYTES)}")
+        tell(delivery, f"You delivered this:\n{clip(submitted.summary, RECALLED_BYTES)}", NoticeKind.REMINDER)
         halt(office, delivery)
         if delivery.phase not in RUNNABLE:
             move(office, delivery, Phase.READY)
@@ -56,10 +56,9 @@ def ask_for_feedback(office: Office, delivery: WorkItem) -> None:
     )
 
 
-def reopen_delivery(office: Office, *, feedback: str, notice: str) -> None:
+def reopen_delivery(office: Office, *, feedback: str) -> None:
     """If the decider delivered before the board was done, it weighs the feedback now, as a directive."""
     delivery = open_delivery(office)
-    tell(delivery, notice)
     remember_words(delivery, feedback)
     (begin_arbitration if awaits_children(office, delivery) else restart)(office, delivery)
 
@@ -80,9 +79,9 @@ class DeliveryFeedback(ItemCheckpoint):
         if response.decision == "accept":
             move(office, office.item(checkpoint.subject), Phase.APPROVED)
             return
-        notice = f"The owner sent the delivery back:\n{response.text}"
+        tell(office.item(checkpoint.subject), response.text, NoticeKind.FEEDBACK)
         # A later directive may go to the intake, whose thread is its own.
         tell(
             office.intake, f"The owner sent an earlier delivery back:\n{clip(response.text, RECALLED_BYTES)}"
         )
-        reopen_delivery(office, feedback=response.text, notice=notice)
+        reopen_delivery(office, feedback=response.text)

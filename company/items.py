@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from company.models import Notice, Outcome, ReviewCard, WorkItem, WorkKind
+from company.models import Notice, NoticeKind, Outcome, ReviewCard, WorkItem, WorkKind
 from company.office import Office
 from company.phases import SETTLED, TRANSITIONS, UPCOMING, Phase
 from opc_site.engine.checkpoints import pending, withdraw
@@ -39,8 +39,8 @@ def move(office: Office, item: WorkItem, to: Phase, **values: Any) -> None:
             office.mark(integrator)
 
 
-def tell(item: WorkItem, text: str) -> None:
-    create(Notice(run=item.run, item=item, text=text))
+def tell(item: WorkItem, text: str, kind: NoticeKind = NoticeKind.NEWS) -> None:
+    create(Notice(run=item.run, item=item, kind=kind, text=text))
     change(item, has_notices=True)
 
 

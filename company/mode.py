@@ -7,8 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import Field
 
-from company.delivery import reopen_delivery
-from company.directives import take_directive
+from company.directives import take_directive, take_follow_up
 from company.holds import is_held
 from company.items import add_item, cancel_items, move
 from company.models import Board, Chart, Engagement, Organization, Outcome, WorkItem, WorkKind
@@ -20,7 +19,6 @@ from company.scheduling import tend_marked
 from opc_site.engine.checkpoints import pending
 from opc_site.engine.models import Message, Run, Session, Turn, TurnStatus
 from opc_site.engine.modes import Mode, SessionSettings
-from opc_site.engine.notes import add_note
 from opc_site.engine.rows import change, create, fetch
 from opc_site.engine.runs import complete_run, fail_run, reopen_run
 from opc_site.engine.turns import reopen
@@ -120,11 +118,9 @@ class CompanyMode(Mode):
     def steer(self, run: Run, *, text: str, by: User | None, about: str) -> None:
         take_directive(office_of(run), text=text, by=by, about=about)
 
-    def follow_up(self, run: Run, *, text: str, by: User | None) -> bool:
-        office = office_of(run)
+    def follow_up(self, run: Run, *, text: str, by: User | None, about: str) -> bool:
         reopen_run(run)
-        add_note(run, text=text, by=by)
-        reopen_delivery(office, feedback=text, notice="The owner has reopened the delivery.")
+        take_follow_up(office_of(run), text=text, by=by, about=about)
         return True
 
     def suspension(self, run: Run) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from company.briefing import review_prompt
 from company.calls import SubmitVerdict
 from company.items import move, open_card, tell
-from company.models import Outcome, ReviewCard, Role, WorkItem
+from company.models import NoticeKind, Outcome, ReviewCard, Role, WorkItem
 from company.office import Office, OnItem, office_of
 from company.phases import Phase
 from opc_site.engine.calls import Choices
@@ -66,8 +66,8 @@ def _reviewer(office: Office, item: WorkItem) -> Role | None:
     return role
 
 
-def send_back(office: Office, item: WorkItem, feedback: str) -> None:
-    tell(item, feedback)
+def send_back(office: Office, item: WorkItem, feedback: str, kind: NoticeKind = NoticeKind.NEWS) -> None:
+    tell(item, feedback, kind)
     move(office, item, Phase.READY_FOR_REWORK, rework_count=item.rework_count + 1)
 
 
@@ -125,9 +125,8 @@ class ReviewTurn(OnItem):
         elif item.rework_count < item.max_reworks:
             change(card, outcome=Outcome.REJECTED, **said)
             reviewer = office.roles[card.reviewer].title
-            send_back(
-                office, item, f"{reviewer} sent this back.\n{words or 'Check it against each criterion.'}"
-            )
+            feedback = f"{reviewer} sent this back.\n{words or 'Check it against each criterion.'}"
+            send_back(office, item, feedback, NoticeKind.VERDICT)
         else:
             asks = office.board.chart.ask_when_unverified
             change(card, outcome=Outcome.REJECTED if asks else Outcome.AUTO_DONE_REWORK_CAP, **said)

@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from company.models.organizations import Chart
 from company.phases import COLUMNS, Column, Phase, Progress
 from opc_site.engine.models import RunRow, Thread, Turn
+from opc_site.teams.models import User
 
 
 class Board(RunRow):
@@ -148,19 +149,48 @@ class Dependency(RunRow):
         return f"{self.item} needs {self.on}"
 
 
+class NoticeKind(models.TextChoices):
+    NEWS = "news", _("News")
+    # It passes on what a review card says.
+    VERDICT = "verdict", _("Verdict")
+    # The owner's own words on a delivery, and nothing else.
+    FEEDBACK = "feedback", _("Feedback")
+    # It tells the final decider what the owner knows already.
+    REMINDER = "reminder", _("Reminder")
+
+
 class Notice(RunRow):
     """Something that an item's next turn is told: feedback, a failed check, a change."""
 
     topic = "notice"
-    public = ("item", "text")
+    public = ("item", "kind", "text")
 
     item = models.ForeignKey(WorkItem, models.CASCADE, related_name="notices")
+    kind = models.CharField(max_length=10, choices=NoticeKind, default=NoticeKind.NEWS)
     text = models.TextField()
     told = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         default_related_name = "notices"
+
+    def __str__(self) -> str:
+        return self.text[:80]
+
+
+class Comment(RunRow):
+    """What a person wrote about one item. The final decider gets it as a directive, or as feedback."""
+
+    topic = "comment"
+    public = ("item", "text")
+
+    item = models.ForeignKey(WorkItem, models.CASCADE, related_name="comments")
+    text = models.TextField()
+    author = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_related_name = "comments"
 
     def __str__(self) -> str:
         return self.text[:80]

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from company.decisions import Attention, PersonalReview
 from company.delivery import DeliveryFeedback
-from company.models import Outcome, Role, WorkItem
+from company.models import NoticeKind, Role, WorkItem
 from company.pages.meetings import meetings_of
 from company.pages.package import FILES, contents_of, named_files
 from company.phases import Phase
@@ -67,13 +67,11 @@ def history_of(
             entry.detail = named_files(row.files[:FILES], row.missing_files, contents)
         elif kind == "question":
             entry.detail = answering.get(row.id)
-        if not (kind == "notice" and entries and _repeats(entries[-1], row.text)):
-            entries.append(entry)
+        entries.append(entry)
     return paged, entries
 
 
 def _sources(run: Run, item: WorkItem) -> dict[str, QuerySet[Any]]:
-    about = f"(About {item.key}, “"
     decided = run.checkpoints.filter(status=CheckpointStatus.RESOLVED).select_related("answered_by")
     kinds = [PersonalReview.name, Attention.name, DeliveryFeedback.name]
     # An edit's own event names the person. The phase that they chose is in the item's next event.
@@ -88,10 +86,9 @@ def _sources(run: Run, item: WorkItem) -> dict[str, QuerySet[Any]]:
         .select_related("agent"),
         "report": item.reports.all(),
         "review": item.cards.select_related("turn"),
-        "notice": item.notices.all(),
+        "notice": item.notices.exclude(kind=NoticeKind.VERDICT),
         "question": item.questions.all(),
-        "comment": run.notes.filter(text__startswith=about).select_related("author"),
-        "feedback": decided.filter(kind=DeliveryFeedback.name, text__startswith=about),
+        "comment": item.comments.select_related("author"),
         "decision": decided.filter(subject=item.id, kind__in=kinds),
         "edit": edits.annotate(phase=Subquery(moves.values(to=Cast(KT("data__phase"), TextField()))[:1])),
     }
@@ -106,9 +103,7 @@ def _entry(kind: str, row: Any, roles: Mapping[str, Role]) -> Entry:
         case "question":
             return Entry(kind, row, row.created_at, roles[row.role].title if row.role else "")
         case "comment":
-            return Entry(kind, row, row.created_at, row.author, _said(row.text))
-        case "feedback":
-            return Entry("comment", row, row.closed_at, row.answered_by, _said(row.text))
+            return Entry(kind, row, row.created_at, row.author, row.text)
         case "decision":
             # Only a delivery takes text with no decision, which sends it back.
             choice = CHECKPOINT_KINDS[row.kind].choices[row.decision or "revise"]
@@ -119,14 +114,3 @@ def _entry(kind: str, row: Any, roles: Mapping[str, Role]) -> Entry:
             words = _("moved it to “%s”") % Phase(row.phase).label if moved else _("added an item below it")
             return Entry("step", row, row.at, row.data["by"], words)
     return Entry(kind, row, row.created_at)
-
-
-def _said(comment: str) -> str:
-    """Without the words that tell the final decider which item it is about."""
-    return comment.partition("”) ")[2]
-
-
-def _repeats(before: Entry, notice: str) -> bool:
-    """Whether the notice only passes on the review above it."""
-    rejected = before.kind == "review" and before.row.outcome == Outcome.REJECTED
-    return rejected and notice.startswith(f"{before.who} sent this back.")

@@ -5,16 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from company.models import Report, WorkItem, WorkKind
+from company.models import NoticeKind, Report, WorkItem, WorkKind
 from company.phases import Phase
 from opc_site.engine.models import FileVersion, Run
 
 REVISIONS = 10
 FILES = 24
 LISTED = 10
-SENT_BACK = "The owner sent the delivery back:\n"
-# Notices that only the final decider needs.
-ASIDES = ("You delivered this:", "The owner has reopened the delivery.")
 
 
 class NamedFile(NamedTuple):
@@ -61,15 +58,14 @@ def package_of(run: Run, delivery: WorkItem) -> Package:
     reports = list(delivery.reports.order_by("-seq")[: REVISIONS + 1])
     notices = sorted(
         each
-        for rows in (delivery.notices, run.notes)
+        for rows in (delivery.notices.exclude(kind=NoticeKind.REMINDER), run.notes)
         for each in rows.order_by("-seq").values_list("seq", "text")[: 5 * REVISIONS]
     )
 
     def told(after: Report | None, before: Report | None) -> list[str]:
-        between = (
+        return [
             text for seq, text in notices if after and seq > after.seq and (not before or seq < before.seq)
-        )
-        return [text.removeprefix(SENT_BACK) for text in between if not text.startswith(ASIDES)]
+        ]
 
     revisions = [
         Revision(report, report.revision, told(previous, report))

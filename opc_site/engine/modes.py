@@ -96,7 +96,7 @@ class Mode:
         """Takes text that was sent to a live run, and answers no question."""
         add_note(run, text=text, by=by)
 
-    def follow_up(self, run: Run, *, text: str, by: User | None) -> bool:
+    def follow_up(self, run: Run, *, text: str, by: User | None, about: str) -> bool:
         """Whether the completed run has taken the text up again. If not, the text starts a new run."""
         return False
 

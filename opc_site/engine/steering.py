@@ -42,7 +42,8 @@ def send_message(*, session: Session, text: str, by: User | None, about: str = "
         if about and not (run and _has_subject(run, about)):
             raise ValidationError({"work_item": _("This session's latest run has no such work item.")})
         assign(session, active_at=batch.now, title=session.title or _title(text))
-        if run and run.status == RunStatus.COMPLETED and mode_of(run).follow_up(run, text=text, by=by):
+        completed = run and run.status == RunStatus.COMPLETED
+        if run and completed and mode_of(run).follow_up(run, text=text, by=by, about=about):
             return run
         if run is None or not run.is_live:
             return start_run(session, goal=text, by=by, after=run)
@@ -81,7 +82,7 @@ def reword_checkpoint(*, checkpoint: Checkpoint, prompt: str) -> Checkpoint:
     if not (prompt := clean_text(prompt)):
         raise ValidationError({"prompt": _("Say what the run waits for.")})
     with locked(checkpoint.run_id) as run:
-        change(checkpoint := _still_pending(run, checkpoint), prompt=prompt)
+        change(checkpoint := _still_pending(run, checkpoint), prompt=prompt, reworded=True)
         current.get().inbox_changed.add(run.id)
     return checkpoint
 

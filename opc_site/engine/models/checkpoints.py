@@ -25,6 +25,8 @@ class Checkpoint(RunRow):
     # A short code for programs, and the sentence for people.
     reason = models.CharField(max_length=40)
     prompt = models.TextField()
+    # An operator wrote the prompt, so no page may shorten it as it would the usual one.
+    reworded = models.BooleanField(default=False)
     # What the mode records for readers of the checkpoint. Nothing is resumed from it.
     details = models.JSONField(default=dict, blank=True)
     # The turn that goes on once it is closed.

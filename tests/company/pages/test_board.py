@@ -12,9 +12,10 @@ from company.pages.standing import roles_of
 from company.phases import Phase
 from opc_site.engine.models import Thread
 from opc_site.engine.sessions import create_session
+from opc_site.engine.steering import reword_checkpoint
 from tests.company.pages.reading import item_url, words
 from tests.support.company import organize, piece
-from tests.support.runs import ask, hire
+from tests.support.runs import ask, hire, pending
 
 PHASES = [Phase.READY, Phase.RUNNING, Phase.AWAITING_MANAGER_REVIEW, Phase.APPROVED]
 
@@ -130,3 +131,9 @@ def test_a_large_chart_unfolds_only_the_teams_that_are_asked_for():
         (30, True, False),
         (30, True, True),
     ]
+
+
+def test_a_reworded_delivery_checkpoint_is_shown_whole(delegated, owner_client):
+    run = delegated()
+    reword_checkpoint(checkpoint=pending(run, "delivery_feedback"), prompt="Read it.\nAsk legal first.")
+    assert "Ask legal first." in words(owner_client.get(f"/sessions/{run.session_id}/"))

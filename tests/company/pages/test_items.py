@@ -1,10 +1,11 @@
 import pytest
 
 from opc_site.engine.controls import cancel_run
+from opc_site.engine.steering import respond, send_message
 from tests.company.pages.reading import controls, item_url, words
 from tests.support.company import piece
 from tests.support.model_server import call, fail, say
-from tests.support.runs import hire, pending, wait_for
+from tests.support.runs import ask, hire, pending, wait_for
 from tests.support.waiting import eventually
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -115,6 +116,20 @@ def test_a_comment_reaches_the_final_decider_and_stays_on_the_item(delegated, ow
     eventually(lambda: "(About a, “Title of a”) Warmer, please" in model_server.requests[-1].last)
     assert "owner commented · just now Warmer, please" in words(owner_client.get(item_url(run, "a")))
     assert "Warmer" not in words(owner_client.get(item_url(run, "b")))
+
+
+def test_a_comment_is_known_by_its_item_not_by_its_words_even_after_acceptance(
+    delegated, owner, owner_client
+):
+    run = delegated()
+    ask(run.session, "(About b, “Title of b”) Only a message")
+    respond(
+        checkpoint=pending(wait_for(run, "waiting"), "delivery_feedback"), by=owner.user, decision="accept"
+    )
+    about = run.work_items.get(key="a").id
+    send_message(session=run.session, text="Warmer, please", by=owner.user, about=about)
+    assert "owner commented · just now Warmer, please" in words(owner_client.get(item_url(run, "a")))
+    assert "Only a message" not in words(owner_client.get(item_url(run, "b")))
 
 
 def as_drawn(**values):
