@@ -15,8 +15,8 @@ from company.office import INTAKE, Office, find_office, office_of
 from company.organizations import organizations_of
 from company.phases import SETTLED, UNSETTLED, Phase
 from company.questions import advance_meetings
-from company.scheduling import tend_marked
-from opc_site.engine.checkpoints import pending
+from company.scheduling import renew_waits, tend_marked
+from opc_site.engine.checkpoints import pending, withdraw
 from opc_site.engine.models import Message, Run, Session, Turn, TurnStatus
 from opc_site.engine.modes import Mode, SessionSettings
 from opc_site.engine.rows import change, create, fetch
@@ -93,11 +93,15 @@ class CompanyMode(Mode):
         if not (run.active_turns or office.board.error or _is_accepted(office) or pending(run)):
             mend_board(office)
         if _is_accepted(office):
-            _cancel_the_rest(office, "The delivery was accepted before it was done.")
-            change(office.board, error="")
-            complete_run(run, answer=run.answer)
+            _complete(office)
         elif office.board.error:
             fail_run(run, error=office.board.error)
+
+    def advance_stopped(self, run: Run) -> None:
+        if _is_accepted(office := office_of(run)):
+            _complete(office)
+        else:
+            renew_waits(office)
 
     def retry(self, run: Run) -> None:
         office = office_of(run)
@@ -175,6 +179,15 @@ def mend_board(office: Office) -> None:
 
 def _is_accepted(office: Office) -> bool:
     return office.delivery is not None and office.delivery.phase == Phase.APPROVED
+
+
+def _complete(office: Office) -> None:
+    run = office.run
+    _cancel_the_rest(office, "The delivery was accepted before it was done.")
+    for checkpoint in pending(run):
+        withdraw(checkpoint)
+    change(office.board, error="")
+    complete_run(run, answer=run.answer)
 
 
 def _cancel_the_rest(office: Office, cause: str) -> None:

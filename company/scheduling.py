@@ -42,6 +42,22 @@ def tend_marked(office: Office) -> None:
             places.refill()
 
 
+def renew_waits(office: Office) -> None:
+    """For a stopped run. The items stay marked, so that the rest is done when it goes on."""
+    for item in list(office.dirty.values()):
+        _keep_waiting(office, item)
+
+
+def _keep_waiting(office: Office, item: WorkItem) -> None:
+    """Makes sure that an item which waits for a reviewer or a person has its card or its checkpoint."""
+    if item.phase == Phase.AWAITING_MANAGER_REVIEW:
+        keep_in_review(office, item)
+    if item.phase == Phase.AWAITING_HUMAN and not office.open_turn(item):
+        (ask_for_feedback if item.kind == WorkKind.DELIVERY else ask_for_review)(office, item)
+    elif item.phase in (Phase.PAUSED, Phase.NEEDS_ATTENTION):
+        ask_for_attention(office, item)
+
+
 def _tend(office: Office, item: WorkItem, turn: Turn | None, places: Places) -> None:
     phase = item.phase
     if turn and not turn.is_open:
@@ -54,14 +70,10 @@ def _tend(office: Office, item: WorkItem, turn: Turn | None, places: Places) -> 
         _schedule(office, item, turn, places)
     elif phase == Phase.WAITING_FOR_CHILDREN and not awaits_children(office, item):
         move(office, item, Phase.READY)
-    elif phase == Phase.AWAITING_MANAGER_REVIEW:
-        keep_in_review(office, item)
-    elif phase == Phase.AWAITING_HUMAN and not turn:
-        (ask_for_feedback if item.kind == WorkKind.DELIVERY else ask_for_review)(office, item)
-    elif phase in (Phase.PAUSED, Phase.NEEDS_ATTENTION):
-        ask_for_attention(office, item)
     elif phase == Phase.FAILED:
         _failed(office, item)
+    else:
+        _keep_waiting(office, item)
     if item.phase not in (*SCHEDULED, Phase.PAUSED, Phase.NEEDS_ATTENTION) and not item.turn_id:
         set_reconciling(office, item, False)
     if item.phase != Phase.QUEUED and not item.turn_id:

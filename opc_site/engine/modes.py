@@ -81,6 +81,9 @@ class Mode:
         """Reads the run's rows and creates whatever must come next. Idempotent, with no I/O."""
         raise NotImplementedError
 
+    def advance_stopped(self, run: Run) -> None:
+        """What cannot wait for a stopped run to be resumed. Any turn that it creates is held."""
+
     def retry(self, run: Run) -> None:
         """Reopens what made the run fail."""
         raise NotImplementedError

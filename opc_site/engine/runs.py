@@ -76,6 +76,8 @@ def close_work(run: Run) -> None:
 def advance(run: Run) -> None:
     if run.status in MOVING:
         mode_of(run).advance(run)
+    elif run.status == RunStatus.STOPPED:
+        mode_of(run).advance_stopped(run)
     if run.status not in MOVING or run.id in current.get().to_advance:
         return
     if run.active_turns:

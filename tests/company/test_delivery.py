@@ -6,7 +6,8 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from company import mode
-from opc_site.engine.controls import cancel_run
+from company.editing import delete_card
+from opc_site.engine.controls import cancel_run, resume_run, stop_run
 from opc_site.engine.locking import locked
 from opc_site.engine.steering import cancel_checkpoint, respond
 from opc_site.errors import Conflict
@@ -115,3 +116,24 @@ def test_cancel_closes_every_item_card_and_wait(firm):
     assert {firm.phases()[key] for key in ("a", "b", "delivery")} == {"cancelled"}
     assert firm.outcomes("b") == ["superseded"]
     assert firm.say("Something else.") != firm.run
+
+
+def test_stopped_delivery_keeps_its_checkpoint_and_accepting_completes_the_run(firm):
+    firm.play()
+    first = firm.delivered()
+    stop_run(run=firm.run, by=None)
+    cancel_checkpoint(checkpoint=first)
+    assert firm.rests("stopped").checkpoints.filter(kind="delivery_feedback", status="pending").count() == 1
+    firm.decide("delivery_feedback", "accept")
+    firm.rests("completed")
+
+
+def test_card_deleted_from_a_stopped_run_is_replaced_at_once_and_held(firm, owner):
+    firm.play("a", script={"review a": [submit().after(NEVER)]})
+    firm.request("review a")
+    stop_run(run=firm.run, by=None)
+    delete_card(card=firm.item("a").cards.get(), by=owner.user)
+    assert firm.item("a").cards.get().turn.status == "held"
+    resume_run(run=firm.run, by=None)
+    firm.delivered()
+    assert firm.outcomes("a") == ["approved"]
