@@ -41,10 +41,12 @@ def deliver(office: Office, submitted: SubmitWork) -> None:
 
 def ask_for_feedback(office: Office, delivery: WorkItem) -> None:
     lines = [f"Revision {delivery.revision} of the delivery is ready. Accept it, or say what to change."]
+    if awaits_children(office, delivery):
+        lines[0] += " Accepting cancels any work that is still unfinished."
     unverified = office.run.work_items.filter(unverified=True).order_by("seq")
-    if rows := list(unverified.values_list("key", "outcome", "last_words")[:UNVERIFIED_LISTED]):
+    if rows := list(unverified.values_list("key", "last_words")[:UNVERIFIED_LISTED]):
         lines += ["", "Unverified, since no reviewer approved them:"]
-        lines += [f"- {key} ({outcome}): {clip(words, LAST_WORDS_BYTES)}" for key, outcome, words in rows]
+        lines += [f"- {key}. Last words: {clip(words, LAST_WORDS_BYTES) or 'none'}" for key, words in rows]
         if len(rows) == UNVERIFIED_LISTED and (more := unverified.count() - len(rows)):
             lines.append(f"- and {more} more, marked on the board")
     ask(

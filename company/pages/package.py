@@ -8,6 +8,7 @@ from typing import NamedTuple
 from company.models import NoticeKind, Report, WorkItem, WorkKind
 from company.phases import Phase
 from opc_site.engine.models import FileVersion, Run
+from opc_site.llm.local import warnings_about
 
 REVISIONS = 10
 FILES = 24
@@ -52,6 +53,8 @@ class Package:
     approved: int = 0
     unverified: Shortfall | None = None
     not_done: Shortfall | None = None
+    # The receipt's caveats about the models. Its others are the two shortfalls.
+    warnings: list[str] = field(default_factory=list)
 
 
 def package_of(run: Run, delivery: WorkItem) -> Package:
@@ -90,6 +93,7 @@ def package_of(run: Run, delivery: WorkItem) -> Package:
         approved=work.filter(phase=Phase.APPROVED, unverified=False).count(),
         unverified=unverified_in(run),
         not_done=_shortfall(run, kind=WorkKind.WORK, phase__in=[Phase.FAILED, Phase.CANCELLED]),
+        warnings=warnings_about(run.calls.values_list("model", flat=True).distinct()),
     )
 
 

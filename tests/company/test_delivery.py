@@ -102,6 +102,7 @@ def test_accepting_an_early_delivery_cancels_the_rest(firm):
     firm.play("a", script={"a": [submit().after(NEVER)] * 2, "arbitrate": [deliver("Enough.")]})
     firm.request("a")
     firm.say("That will do.")
+    assert "Accepting cancels" in pending(firm.run, "delivery_feedback").prompt
     firm.decide("delivery_feedback", "accept")
     assert not firm.rests("completed").turns.filter(finished_at=None)
     assert firm.item("a").phase == "cancelled"

@@ -112,7 +112,7 @@ def test_reject_at_the_cap_closes_the_item(firm, organization, item, cap):
 
 def test_unverified_item_never_looks_approved(firm):
     firm.play("a", needs("b", "a"), script={"review a": [verdict("reject", summary="Wrong.")]}, max_reworks=0)
-    assert "a (auto_done_rework_cap): Wrong." in firm.delivered().prompt
+    assert "- a. Last words: Wrong." in firm.delivered().prompt
     for scene in ("b", "delivery"):
         assert "UNVERIFIED. No reviewer approved it. The last words on it: Wrong." in firm.request(scene).last
     described = mode_of(firm.run).describe_runs([firm.run])[firm.run.id]

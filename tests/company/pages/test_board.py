@@ -13,6 +13,7 @@ from company.phases import Phase
 from opc_site.engine.models import Thread
 from opc_site.engine.sessions import create_session
 from opc_site.engine.steering import reword_checkpoint
+from opc_site.llm.local import TINY, warnings_about
 from tests.company.pages.reading import item_url, words
 from tests.support.company import organize, piece
 from tests.support.runs import ask, hire, pending
@@ -137,3 +138,10 @@ def test_a_reworded_delivery_checkpoint_is_shown_whole(delegated, owner_client):
     run = delegated()
     reword_checkpoint(checkpoint=pending(run, "delivery_feedback"), prompt="Read it.\nAsk legal first.")
     assert "Ask legal first." in words(owner_client.get(f"/sessions/{run.session_id}/"))
+
+
+def test_a_delivery_that_a_tiny_model_wrote_says_so(delegated, owner_client):
+    run = delegated()
+    run.calls.update(model=(model := f"local:{TINY[0]}"))
+    (warning,) = warnings_about([model])
+    assert warning in words(owner_client.get(f"/sessions/{run.session_id}/"))
