@@ -10,7 +10,7 @@ from pydantic import Field
 from company.directives import take_directive, take_follow_up
 from company.holds import is_held
 from company.items import add_item, cancel_items, move
-from company.models import Board, Chart, Engagement, Organization, Outcome, WorkItem, WorkKind
+from company.models import Board, Engagement, Organization, Outcome, WorkItem, WorkKind
 from company.office import INTAKE, Office, find_office, office_of
 from company.organizations import organizations_of
 from company.phases import SETTLED, UNSETTLED, Phase
@@ -156,7 +156,9 @@ class CompanyMode(Mode):
 
 
 def _open_board(run: Run) -> Office:
-    chart = Chart.objects.get(organization__engagements__session_id=run.session_id)
+    # The lock keeps an edit from deleting the chart before this board is there to hold it.
+    organizations = Organization.objects.select_for_update(of=["self"], no_key=True)
+    chart = organizations.get(engagements__session_id=run.session_id).chart
     office = run.memo[Office] = Office(create(Board(run=run, chart=chart)))
     office.dirty, office.reconciling, office.meetings, office.delivery = {}, set(), [], None
     office.intake = add_item(

@@ -1,4 +1,4 @@
-"""Organizations. Each change makes a new chart, so runs that are under way keep theirs."""
+"""Organizations. Each change makes a new chart, so runs that are under way keep theirs. Unused ones go."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -70,6 +70,7 @@ def save_organization(
             )
             Role.objects.bulk_create(_role(chart, role, agents[role.agent]) for role in wanted.roles)
             organization.save(update_fields=["name", "description", "chart"] if replacing else None)
+            Chart.objects.filter(team=team, organization=None, boards=None).delete()
     except IntegrityError:
         raise ValidationError({"slug": _("Your team already has an organization with this slug.")}) from None
     return organization

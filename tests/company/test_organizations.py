@@ -1,6 +1,7 @@
 import pytest
 from django.core.exceptions import ValidationError
 
+from company.models import Chart
 from company.organizations import delete_organization, organizations_of, plan_of, save_organization
 from opc_site.agents.services import delete_agent
 from opc_site.engine.sessions import create_session
@@ -52,12 +53,15 @@ def test_slug_is_taken_until_its_organization_is_deleted(team):
     assert save(team, [role("a")]) != first
 
 
-def test_run_keeps_the_chart_that_it_started_with(team, company):
+def test_run_keeps_the_chart_that_it_started_with_and_unused_charts_go(team, company):
     run = ask(company())
     organization = organizations_of(team).get(slug="org")
     plan = plan_of(organization) | {"max_reworks": 1}
     assert plan_of(save_organization(team=team, plan=plan, replacing=organization)) == plan
     assert run.boards.get().chart.max_reworks == 5
+    charts = Chart.objects.count()
+    save_organization(team=team, plan=plan, replacing=organization)
+    assert Chart.objects.count() == charts
 
 
 def test_agent_with_a_role_cannot_be_deleted(team):
