@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from enum import Enum
 from typing import Any
 
@@ -36,9 +35,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Wait:
-    """The turn lets go of its worker until it is woken, or until the deadline."""
-
-    until: datetime | None = None
+    """The turn lets go of its worker until it is woken."""
 
 
 class TurnKind:

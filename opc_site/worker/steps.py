@@ -15,7 +15,7 @@ from opc_site.engine.models import Action, ActionStatus, CallOutcome, Turn, Turn
 from opc_site.engine.notes import hear_notes
 from opc_site.engine.rows import change, create, get
 from opc_site.engine.threads import append
-from opc_site.engine.turns import make_ready, move
+from opc_site.engine.turns import move
 from opc_site.llm.messages import Reply, ToolCall
 from opc_site.llm.results import parse_arguments
 from opc_site.tools.tool import Outcome, OutcomeUnknown, Tool
@@ -106,7 +106,7 @@ def _proceed(turn: Turn, tools: Tools) -> Action | None:
     others = [call for call in exchange.unanswered if call.name not in results]
     _enter_in_ledger(turn, exchange, others, tools)
 
-    waits = []
+    waiting = False
     for call in others:
         said: Answer | Wait
         if action := exchange.actions.get(call.id):
@@ -117,11 +117,11 @@ def _proceed(turn: Turn, tools: Tools) -> Action | None:
         else:
             said = _answer_call(turn, call, tools)
         if isinstance(said, Wait):
-            waits.append(said)
+            waiting = True
         else:
             answer(turn, exchange, call.id, said.text, must_read=said.must_read)
-    if waits:
-        _wait(turn, waits)
+    if waiting:
+        move(turn, TurnStatus.WAITING)
         return None
 
     if not exchange.is_closed:
@@ -169,15 +169,8 @@ def _carry_out(turn: Turn, tools: Tools) -> Action | None:
     if all(action.finished_at for action in actions):
         complete_turn(turn)
     else:
-        _wait(turn, [])
-    return None
-
-
-def _wait(turn: Turn, waits: list[Wait]) -> None:
-    if deadlines := [wait.until for wait in waits if wait.until]:
-        make_ready(turn, not_before=min(deadlines))
-    else:
         move(turn, TurnStatus.WAITING)
+    return None
 
 
 def _check_limits(turn: Turn, exchange: Exchange, *, repeating: str) -> None:
