@@ -10,7 +10,7 @@ from pydantic import Field
 from company.directives import take_directive, take_follow_up
 from company.holds import is_held
 from company.items import add_item, cancel_items, move
-from company.models import Board, Engagement, Organization, Outcome, WorkItem, WorkKind
+from company.models import Board, Engagement, Organization, Outcome, Role, WorkItem, WorkKind
 from company.office import INTAKE, Office, find_office, office_of
 from company.organizations import organizations_of
 from company.phases import SETTLED, UNSETTLED, Phase
@@ -85,6 +85,9 @@ class CompanyMode(Mode):
                 _("%d more items are unverified or not done.") % (len(lines) - ITEMS_NAMED)
             ]
         return lines
+
+    def role_titles(self, run: Run) -> dict[str, str]:
+        return dict(Role.objects.filter(chart__boards__run=run).values_list("slug", "title"))
 
     def advance(self, run: Run) -> None:
         office = find_office(run) or _open_board(run)

@@ -77,6 +77,10 @@ class Mode:
         """Likewise: a sentence for each thing that a reader of the answer should know."""
         return []
 
+    def role_titles(self, run: Run) -> dict[str, str]:
+        """What people call the roles that its events name by slug."""
+        return {}
+
     def advance(self, run: Run) -> None:
         """Reads the run's rows and creates whatever must come next. Idempotent, with no I/O."""
         raise NotImplementedError

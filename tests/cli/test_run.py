@@ -31,8 +31,8 @@ def test_on_an_empty_folder_it_prints_the_answer_alone_and_progress_beside_it(em
 
     assert (done.returncode, done.stdout) == (0, "Scripted answer.\n")
     for words in [
-        *("Model: openai:scripted", "opc-moderator will try again", "They know {this}."),
-        *("opc-skeptic is chosen", "opc-analyst has answered", "opc-skeptic disagrees: It is too soon."),
+        *("Model: openai:scripted", "Moderator will try again", "They know {this}."),
+        *("Skeptic is chosen", "Analyst has answered", "Skeptic disagrees: It is too soon."),
         *("7 model calls", "cost unknown"),
     ]:
         assert words in done.stderr

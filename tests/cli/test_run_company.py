@@ -20,8 +20,8 @@ def test_it_prints_a_companys_delivery_and_says_what_is_unverified(site, model_s
 
     assert (done.returncode, done.stdout) == (0, "Scripted delivery.\n")
     for words in [
-        *("managing-editor is planning", "post goes to writer: Title of post", "post is in review"),
-        *("managing-editor objects: Too {short}.", "post is sent back", "post is closed as unverified"),
+        *("Managing editor is planning", "post goes to Writer: Title of post", "post is in review"),
+        *("Managing editor objects: Too {short}.", "post is sent back", "post is closed as unverified"),
         *("Last words: - Too {short}.", "post.md (added)", "To accept the delivery"),
     ]:
         assert words in done.stderr

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from opc_site.cli.run.asking import DELIVERY, describe
 from opc_site.cli.run.files import tell_files
+from opc_site.cli.run.progress import agent_names
 from opc_site.cli.terminal import show, tell
 from opc_site.engine.api.descriptions import describe_run
 from opc_site.engine.models import Run, RunStatus
@@ -19,8 +20,8 @@ from opc_site.ui import formats
 FAILED, WAITING = 1, 3
 
 
-def report(run: Run, *, as_json: bool) -> int:
-    """Returns the exit code."""
+def report(run: Run, *, as_json: bool, about_model: str) -> int:
+    """Returns the exit code. `about_model` has been printed already."""
     delivered = (
         run.status == RunStatus.WAITING and run.checkpoints.filter(kind=DELIVERY, closed_at=None).exists()
     )
@@ -30,7 +31,7 @@ def report(run: Run, *, as_json: bool) -> int:
         tell("")
         show(run.answer)
         tell("")
-    _tell_reservations(run)
+    _tell_reservations(run, about_model)
     tell_files(run)
     tell(_receipt(run))
     if delivered:
@@ -46,17 +47,19 @@ def report(run: Run, *, as_json: bool) -> int:
     return WAITING
 
 
-def _tell_reservations(run: Run) -> None:
+def _tell_reservations(run: Run, about_model: str) -> None:
     for warning in warnings_about(run.calls.values_list("model", flat=True).distinct()):
-        tell(warning)
+        if warning not in about_model:
+            tell(warning)
+    names = agent_names(run)
     details = mode_of(run).describe_runs([run])[run.id]
     for disagreement in details.get("disagreements", ()):
-        tell(f"{disagreement['agent']} disagrees: {disagreement['text']}")
+        tell(f"{names[disagreement['agent']]} disagrees: {disagreement['text']}")
     if "seats" not in details:
         for caveat in mode_of(run).caveats(details):
             tell(caveat)
     elif run.partial_failure:
-        missing = [seat["agent"] for seat in details["seats"] if seat["status"] != "completed"]
+        missing = [names[seat["agent"]] for seat in details["seats"] if seat["status"] != "completed"]
         tell(f"No answer came from: {', '.join(missing)}.")
 
 

@@ -5,8 +5,10 @@ import time
 from collections import defaultdict
 from typing import Any
 
+from opc_site.agents.models import Agent
 from opc_site.cli.terminal import tell
 from opc_site.engine.models import Event, Run
+from opc_site.engine.modes import mode_of
 
 LINE_CHARACTERS = 300
 WAIT_LINE_SECONDS = 5
@@ -52,12 +54,16 @@ class Progress:
         self.run, self.seq = run, 0
         self.rows: dict[str, dict[str, Any]] = defaultdict(lambda: defaultdict(str))
         self.last_wait, self.next_wait_at = "", 0.0
+        titles = mode_of(run).role_titles(run)
+        self.names = {"agent": agent_names(run), "role": titles, "reviewer": titles}
 
     def catch_up(self) -> None:
         for event in self.run.events.filter(seq__gt=self.seq).order_by("seq"):
             self.seq = event.seq
             row = self.rows[event.data.get("id", "")]
             row.update(event.data)
+            for field in self.names.keys() & event.data.keys():
+                row[field] = self.names[field].get(row[field], row[field])
             if line := _line(event, row).format_map(row).rstrip().replace("\n", " "):
                 tell(line if len(line) <= LINE_CHARACTERS else f"{line[:LINE_CHARACTERS]}…")
 
@@ -66,6 +72,10 @@ class Progress:
         if not sys.stderr.isatty() and reason != self.last_wait and time.monotonic() >= self.next_wait_at:
             self.last_wait, self.next_wait_at = reason, time.monotonic() + WAIT_LINE_SECONDS
             tell(reason)
+
+
+def agent_names(run: Run) -> dict[str, str]:
+    return dict(Agent.objects.filter(team_id=run.team_id).values_list("slug", "name"))
 
 
 def _line(event: Event, row: dict[str, Any]) -> str:

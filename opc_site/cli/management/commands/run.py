@@ -43,7 +43,7 @@ class Command(OpcCommand):
         # Only its first use shows whether the embedded model had to fall back on its stand-in.
         if (now := describe_model(chosen)) != model:
             tell(now)
-        sys.exit(report(run, as_json=json))
+        sys.exit(report(run, as_json=json, about_model=now))
 
 
 def _company(team: Team, slug: str) -> Session:
