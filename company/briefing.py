@@ -24,6 +24,7 @@ BOARD_LINES = 200
 GOAL_BYTES = 8000
 ROLES_BYTES = 12_000
 FILES_LISTED = 50
+ANSWERS_LISTED = 10
 
 
 def work_prompt(office: Office, item: WorkItem, *, task: str, may_delegate: bool, board: bool) -> str:
@@ -43,6 +44,7 @@ def work_prompt(office: Office, item: WorkItem, *, task: str, may_delegate: bool
         results=results_text(home.children.all()) if home.has_children and not board else "",
         notices=notices,
         task=prompts(task, may_delegate=may_delegate),
+        again=bool(item.report_id) and not board,
     )
 
 
@@ -153,6 +155,7 @@ def review_prompt(office: Office, card: ReviewCard, item: WorkItem) -> str:
         role=office.roles[item.role],
         goal=clip(office.run.goal, GOAL_BYTES // 4),
         report=report,
+        asked=item.questions.filter(answered=True, role="", meeting=None).order_by("seq")[:ANSWERS_LISTED],
         summary=clip(report.summary, RESULTS_BYTES),
         actions=ledger_lines({item.id: item.role}),
         changed=[path if after else f"{path} (deleted)" for path, after in dict(changed).items()][

@@ -114,7 +114,7 @@ class ReviewTurn(OnItem):
 
     def accept(self, turn: Turn, result: SubmitVerdict) -> None:
         office, card, item = card_of(turn)
-        verdict = "_".join(result.verdict.strip(" .!\n").lower().replace("-", " ").split())
+        verdict = "_".join(result.verdict.strip(" .!\n*`\"'").lower().replace("-", " ").split())
         words = "\n".join(filter(None, [result.summary, *(f"- {issue}" for issue in result.issues)]))
         said = {"summary": result.summary, "issues": result.issues}
         if verdict in APPROVALS:

@@ -93,7 +93,7 @@ def test_unreadable_verdict_does_not_cost_the_worker(firm, reply):
 
 def test_third_unreadable_verdict_closes_the_item_whatever_came_between(firm):
     firm.play("a", script={"review a": [MUMBLE, REJECT, MUMBLE, say("Last words.")]})
-    assert "a (verdict_parse_failed_auto_done): Last words." in firm.delivered().prompt
+    assert "- a. Last words: Last words." in firm.delivered().prompt
     failed = "verdict_parse_failed"
     assert firm.outcomes("a") == [failed, "rejected", failed, f"{failed}_auto_done"]
     assert counts(firm.item("a")) == ("approved", 1, 2, True)
@@ -173,3 +173,14 @@ def test_failed_review_fails_the_run_and_retry_repeats_only_that(firm):
     firm.delivered()
     assert firm.outcomes("a") == ["approved"]
     assert [len(firm.requests(scene)) for scene in ("intake", "a", "review a", "b")] == [1, 1, 2, 2]
+
+
+def test_reviewer_hears_the_owners_answer_and_a_rework_is_asked_for_whole(firm):
+    verdicts = [REJECT, verdict("**Approved**")]
+    firm.play("a", script={"a": [call("ask_user", question="Which colour?")], "review a": verdicts})
+    firm.decide("question", text="Teal, whatever the brief says.")
+    firm.delivered()
+    assert "Teal, whatever the brief says." in firm.request("review a").last
+    assert "sent back" not in firm.request("review a", 2).last
+    assert "give the whole again" in firm.request("a", 3).last
+    assert firm.outcomes("a") == ["rejected", "approved"]
