@@ -1,8 +1,11 @@
 import json
 
+from opc_site.cli.run.outcome import report
+from opc_site.llm.local import TINY, warnings_about
 from tests.cli.terminal import Terminal
 from tests.support.company import piece
 from tests.support.model_server import call
+from tests.support.runs import ask, wait_for
 
 
 def test_it_prints_a_companys_delivery_and_says_what_is_unverified(site, model_server):
@@ -46,3 +49,12 @@ def test_an_unknown_organization_lists_the_known_ones(site):
     done = site.opc("run", "Build it.", "--org", "software")
     assert (done.returncode, done.stdout) == (1, "")
     assert "Choose one of: content-team, research-studio, software-team." in done.stderr
+
+
+def test_the_warning_about_a_tiny_model_is_printed_once(company, worker, capsys):
+    run = wait_for(ask(company()), "waiting")
+    run.calls.update(model=(model := f"local:{TINY[0]}"))
+    (warning,) = warnings_about([model])
+    for about_model, expected in (("Model: openai:scripted", 1), (f"Model: {model}\n{warning}", 0)):
+        report(run, as_json=False, about_model=about_model)
+        assert capsys.readouterr().err.count(warning) == expected
