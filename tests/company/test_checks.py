@@ -24,7 +24,7 @@ def test_failed_check_goes_straight_back_at_no_reviewers_cost(firm, team):
 
 def test_failed_checks_count_toward_the_cap(firm):
     firm.play(checked({"file": "../outside"}, max_reworks=2))
-    assert "a (auto_done_rework_cap): Checks failed" in firm.delivered().prompt
+    assert "- a. Last words: Checks failed" in firm.delivered().prompt
     assert (firm.item("a").rework_count, firm.outcomes("a")) == (2, [])
 
 
