@@ -16,13 +16,13 @@ from opc_site.engine.admin.columns import related_lists, run_link
 
 FACTS = (
     *("key", "kind", "run", "parent", "cause", "checks", "rework_count", "max_reworks", "parse_retry_count"),
-    *("unverified", "outcome", "last_words", "revision", "turn", "created_at"),
+    *("outcome", "last_words", "revision", "turn", "created_at"),
 )
 
 
 @admin.register(WorkItem)
 class WorkItemAdmin(Removable):
-    list_display = ["title", "key", run_link, "role", "kind", "phase", "rework_count", "unverified"]
+    list_display = ["title", "key", run_link, "role", "kind", "phase", "rework_count", "outcome"]
     list_select_related = ["run__session"]
     list_filter = ["phase", "kind", "unverified"]
     search_fields = [

@@ -172,3 +172,11 @@ def test_an_operators_changes_show_on_an_open_page(stage, page):
     admin.get_by_label("Prompt").fill("Wait for the launch date.")
     admin.get_by_role("button", name="Save", exact=True).click()
     expect(page.locator(f"#checkpoint-{checkpoint['id']}")).to_contain_text("Wait for the launch date.")
+
+
+def test_an_unverified_item_gets_words_and_no_green_tick(operator_client, held_board):
+    item = held_board["a"]
+    WorkItem.objects.filter(id=item.id).update(unverified=True, outcome="auto_done_rework_cap")
+    for address in (url(item, item.pk, "change"), "/admin/company/workitem/"):
+        page = operator_client.get(address).text
+        assert "Unverified: still rejected" in page and "icon-yes" not in page
