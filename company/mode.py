@@ -64,7 +64,9 @@ class CompanyMode(Mode):
                 if row["unverified"]
                 else ("not_done", ("key", "phase", "cause"))
             )
-            described[row["run_id"]][group].append({name: row[name] for name in fields})
+            described[row["run_id"]][group].append(
+                {name: value for name, value in row.items() if name in fields}
+            )
         return described
 
     def caveats(self, described: Mapping[str, Any]) -> list[str]:

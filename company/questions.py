@@ -87,7 +87,9 @@ def _call_meeting(office: Office, item: WorkItem, call: CallMeeting, **where: An
     chair = office.roles[item.role].agent
     for slug in call.roles:
         take_part(office.run, agent=office.roles[slug].agent, role=slug, with_thread=False)
-    settings = RoundtableSettings(seats=list(seats), manager=chair.slug, dispatch=Dispatching.ALL)
+    settings = RoundtableSettings.model_validate(
+        {"seats": list(seats), "manager": chair.slug, "dispatch": Dispatching.ALL}
+    )
     roundtable = create_roundtable(settings, {**seats, chair.slug: chair}, run=office.run)
     table = open_discussion(office.run, roundtable, question=f"{call.topic}\n\nThis is for: {item.title}")
     meetings = office.meetings
