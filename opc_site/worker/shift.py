@@ -190,7 +190,7 @@ class ShiftLoop:
     async def _renew_forever(self) -> NoReturn:
         while True:
             await asyncio.sleep(settings.OPC_LEASE_SECONDS / RENEWALS_A_LEASE)
-            await self.store.call(self.presence.renew)
+            await self.store.call_first(self.presence.renew)
 
     async def _touch_forever(self) -> NoReturn:
         while True:

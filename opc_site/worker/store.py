@@ -51,6 +51,7 @@ class Store:
         self.connected, self.claim, self.start = connected, claim, start
         self.loop = asyncio.get_running_loop()
         self.queue: SimpleQueue[Errand | None] = SimpleQueue()
+        self.urgent: SimpleQueue[Errand] = SimpleQueue()
         self.known: dict[str, Run] = {}
         # Whether `connected` has succeeded on this connection.
         self.announced = False
@@ -71,6 +72,13 @@ class Store:
         self.queue.put(errand := Errand(function, self.loop.create_future()))
         return errand.future
 
+    def call_first(self, function: Callable[[], T]) -> asyncio.Future[T]:
+        """Runs it after the batch in hand, however many writes have queued up."""
+        self.urgent.put(errand := Errand(function, self.loop.create_future()))
+        # Wakes the thread if it is idle.
+        self.call(lambda: None)
+        return errand.future
+
     async def close(self) -> None:
         self.queue.put(None)
         await asyncio.to_thread(self.thread.join)
@@ -78,6 +86,8 @@ class Store:
     def _serve(self) -> None:
         while True:
             errands = [self.queue.get()]
+            while not self.urgent.empty():
+                self._call(self.urgent.get())
             try:
                 while len(errands) < BATCH_SIZE:
                     errands.append(self.queue.get_nowait())

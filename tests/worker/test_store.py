@@ -1,5 +1,6 @@
 """Batches: what they cost, and what outages and faults do to them."""
 
+import asyncio
 import threading
 
 import pytest
@@ -10,6 +11,7 @@ from opc_site.engine.batch import Batch, current
 from opc_site.engine.controls import retry_run
 from opc_site.engine.models import Message
 from opc_site.worker.shift import ShiftLoop
+from opc_site.worker.store import BATCH_SIZE, Store
 from roundtable.mode import RoundtableMode
 from roundtable.synthesis import AnswerTurn
 from tests.engine.scripting import alone, asked, column, everyone, nth_request, play, rests
@@ -163,3 +165,18 @@ def test_two_shifts_that_share_a_run_never_use_a_stale_copy(worker, roundtable, 
         rests(run)
     assert run.contributions.count() == 6
     assert run.calls.count() == len(model_server.requests) == 7 * 6
+
+
+def test_a_lease_is_renewed_ahead_of_the_writes_that_have_queued_up(transactional_db):
+    order, go = [], threading.Event()
+
+    async def queue_up():
+        store = Store(connected=lambda: None, claim=lambda batch: [], start=lambda claimed: None)
+        errands = [store.call(go.wait), *(store.write([], lambda: order.append("write")) for _ in range(300))]
+        errands.append(store.call_first(lambda: order.append("renewal")))
+        go.set()
+        await asyncio.gather(*errands)
+        await store.close()
+
+    asyncio.run(queue_up())
+    assert order.index("renewal") <= BATCH_SIZE
