@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from company.calls import DelegateWork
+from company.turns import IntakeTurn
 from opc_site.llm.embedded import embedded_installed, stop_unused
 from opc_site.llm.messages import ModelError
 from tests.company.staging import DEEP, audit
@@ -49,8 +51,11 @@ def test_company_reaches_its_delivery_and_revises_it(real):
     real.say("Make it warmer.")
     delivered(run)
     assert real.item("delivery").revision == 2
-    print(
-        [(t.kind, t.agent.slug, t.calls_made) for t in run.turns.order_by("seq")],
-        list(run.work_items.values_list("key", "phase", "outcome")),
-        run.answer,
-    )
+
+
+def test_model_that_does_delegate_gets_through_work_and_review(real, monkeypatch):
+    """Left to choose, it usually answers by itself."""
+    monkeypatch.setattr(IntakeTurn, "tiny_results", lambda self, turn: [DelegateWork])
+    delivered(run := real.play(roles=DEEP, goal=GOAL, max_reworks=1))
+    assert set(run.work_items.filter(kind="work").values_list("phase", flat=True)) == {"approved"}
+    assert run.review_cards.exists() and not run.review_cards.filter(outcome__contains="parse")
