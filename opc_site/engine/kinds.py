@@ -47,6 +47,8 @@ class TurnKind:
     # A turn that asks no model only carries out the actions that it was given.
     asks_model = True
     hears_notes = True
+    # What carries it out: a name that was given to the worker's `register_loop`.
+    loop = "native"
 
     def results(self, turn: Turn) -> Sequence[type[EngineCall]]:
         """The calls that end the turn. With none, it ends in plain text."""

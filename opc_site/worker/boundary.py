@@ -4,14 +4,14 @@ import logging
 from collections.abc import Callable
 from functools import partial
 
+from opc_site.worker.leased import LeasedLoop
 from opc_site.worker.leases import Lease, LeaseLost, attempt_failed, break_off, write_off
 from opc_site.worker.store import Store
-from opc_site.worker.turn_loop import TurnLoop
 
 log = logging.getLogger(__name__)
 
 
-async def carry_out(store: Store, lease: Lease, loop: TurnLoop | Exception) -> None:
+async def carry_out(store: Store, lease: Lease, loop: LeasedLoop | Exception) -> None:
     try:
         if isinstance(loop, Exception):
             raise loop

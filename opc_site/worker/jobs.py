@@ -15,6 +15,7 @@ from opc_site.worker.leases import Lease
 
 @dataclass(frozen=True)
 class Job:
+    loop: str
     team_id: str
     session_id: str
     thread_id: str
@@ -67,6 +68,7 @@ def _job(turn: Turn, history: History, catalogs: dict[str, Catalog]) -> Job:
         unknown = turn.actions.filter(status=ActionStatus.UNKNOWN, manifest="")
         unrecorded = unknown.values_list("id", flat=True).first()
     return Job(
+        loop=kind.loop,
         team_id=run.team_id,
         session_id=run.session_id,
         thread_id=turn.thread_id,

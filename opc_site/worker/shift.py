@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from django.conf import settings
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from opc_site.engine import bus
 from opc_site.engine.batch import Batch
@@ -17,11 +18,11 @@ from opc_site.tools.mcp.client import close_connections
 from opc_site.worker import leases
 from opc_site.worker.boundary import carry_out, commit_or_fail_run
 from opc_site.worker.jobs import Job, prepare
+from opc_site.worker.leased import LOOPS, LeasedLoop, Workplace
 from opc_site.worker.leases import Lease, Running
 from opc_site.worker.presence import Presence
 from opc_site.worker.store import Store
 from opc_site.worker.streaming import Streams
-from opc_site.worker.turn_loop import TurnLoop, Workplace
 
 MAX_TURNS = 4000
 CLAIM_SIZE = 100
@@ -65,7 +66,7 @@ class ShiftLoop:
         self.store = Store(connected=self.presence.connected, claim=self._claim, start=self._start)
         self.place = Workplace(self.store, Streams(self.store))
         self.tasks: dict[Key, asyncio.Task[None]] = {}
-        self.loops: dict[Key, TurnLoop] = {}
+        self.loops: dict[Key, LeasedLoop] = {}
         self.has_company = True
         self.look_for_work, self.look_around = asyncio.Event(), asyncio.Event()
 
@@ -123,7 +124,7 @@ class ShiftLoop:
         for lease, job in claimed:
             key = lease.turn_id, lease.fence
             if not isinstance(job, Exception):
-                self.loops[key] = TurnLoop(self.place, lease, job)
+                self.loops[key] = import_string(LOOPS[job.loop])(self.place, lease, job)
             loop = job if isinstance(job, Exception) else self.loops[key]
             self.tasks[key] = asyncio.create_task(carry_out(self.store, lease, loop))
             self.tasks[key].add_done_callback(partial(self._finished, key))

@@ -1,19 +1,13 @@
 """One turn's slow work: asking the model and running actions, with a commit after each."""
 
-import asyncio
-import logging
-import time
-from collections import defaultdict
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from opc_site.engine.budgets import Blocked, Granted, give_back, reserve, settle
+from opc_site.engine.budgets import Blocked, Granted, reserve, settle
 from opc_site.engine.gate import Ruling, ruling
 from opc_site.engine.models import Action, CallOutcome, Message, Turn, TurnStatus
-from opc_site.engine.rows import change
 from opc_site.engine.threads import History, take_appended
 from opc_site.llm.call import call_model
 from opc_site.llm.messages import Draft, ModelError, Request, ToolSpec, Usage
@@ -26,30 +20,13 @@ from opc_site.tools.workspace import Workspace
 from opc_site.tools.workspace.threads import off_loop
 from opc_site.worker import steps
 from opc_site.worker.jobs import Job
-from opc_site.worker.leases import Lease, LeaseLost, attempt_failed, let_go, time_out
-from opc_site.worker.lines import Lines, Slots
-from opc_site.worker.store import Store
-from opc_site.worker.streaming import Streams
-
-log = logging.getLogger(__name__)
+from opc_site.worker.leased import Halted, LeasedLoop, Workplace
+from opc_site.worker.leases import Lease, attempt_failed, let_go
 
 # A quick write gets this long to finish after a stop, so that its outcome is known.
 ACTION_GRACE_SECONDS = 0.5
-# A reply or an outcome that fails to commit is tried again after these pauses, before it is given up.
-COMMIT_PAUSES = (0.2, 1.0)
 
 Write = Callable[[Turn], Action | None]
-
-
-@dataclass
-class Workplace:
-    """What the turns of one worker share."""
-
-    store: Store
-    streams: Streams
-    lines: Lines = field(default_factory=Lines)
-    slots: dict[str, Slots] = field(default_factory=lambda: defaultdict(Slots))
-    draining: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,30 +46,15 @@ class Step:
     over: bool
 
 
-class Halted(Exception):
-    """The turn was told to let go, or its time is up."""
-
-
-class TurnLoop:
+class TurnLoop(LeasedLoop):
     def __init__(self, place: Workplace, lease: Lease, job: Job) -> None:
-        self.place, self.lease, self.job = place, lease, job
-        self.source = {"run": lease.run_id, "turn": lease.turn_id, "agent": job.agent}
-        self.steps, self.seconds = job.steps, job.seconds
+        super().__init__(place, lease, job)
         self.model: Model | None = None
         self.tools: dict[str, Tool] = {}
         self.offered: list[ToolSpec] = []
         # No fewer tokens than the next request will have.
         self.input_tokens = 0
         self.has_slot = False
-        self.halted = False
-        self.timer: tuple[asyncio.Timeout, float] | None = None
-
-    def halt(self) -> None:
-        """Cuts the slow work short. A commit is never cut short."""
-        if not self.halted and self.timer and not self.timer[0].expired():
-            timer, grace = self.timer
-            timer.reschedule(asyncio.get_running_loop().time() + grace)
-        self.halted = True
 
     async def run(self) -> None:
         try:
@@ -105,7 +67,7 @@ class TurnLoop:
                 else:
                     step = await self._queue(step.next)
         except Halted:
-            await self._commit(self._give_up)
+            await self._commit(self.give_up)
         except ModelError as error:
             await self._commit(partial(_fail, error=error))
         finally:
@@ -113,7 +75,7 @@ class TurnLoop:
 
     async def _begin(self) -> Step:
         job = self.job
-        async with self._interruptible(timed=False):
+        async with self.interruptible(timed=False):
             if job.model is not None:
                 self.model = await job.catalog.open(
                     job.model, partial(self.place.streams.report, self.source)
@@ -137,7 +99,7 @@ class TurnLoop:
         request, sent = self._request(model, granted.max_output), False
         try:
             with self.place.streams.showing(self.source, draft):
-                async with self._interruptible():
+                async with self.interruptible():
                     sent = True
                     reply = await call_model(model, request, draft)
         except (Halted, ModelError) as error:
@@ -160,7 +122,7 @@ class TurnLoop:
         caller = Caller(job.team_id, job.session_id, job.thread_id, job.agent, order.action_id, job.grants)
         outcome: Outcome | OutcomeUnknown
         try:
-            async with self._interruptible(grace=ACTION_GRACE_SECONDS):
+            async with self.interruptible(grace=ACTION_GRACE_SECONDS):
                 outcome = await self.tools[order.tool].run(caller, order.arguments)
         except ToolError as error:
             outcome = Outcome(str(error), failed=True)
@@ -169,7 +131,7 @@ class TurnLoop:
         except Halted:
             if self.tools[order.tool].effect == Effect.READ:
                 raise
-            return await self._commit_with_leftovers(order.action_id, self._give_up)
+            return await self._commit_with_leftovers(order.action_id, self.give_up)
         record = partial(steps.record_action, tools=self.tools, action_id=order.action_id, outcome=outcome)
         return await self._keep(record)
 
@@ -178,7 +140,7 @@ class TurnLoop:
         assert self.model
         place, team_id, at_front = self.place, self.job.team_id, False
         while True:
-            async with self._interruptible(timed=False):
+            async with self.interruptible(timed=False):
                 if blocked:
                     await place.lines.join(blocked.scope, team_id, at_front=at_front)
                 await place.slots[self.model.provider_key].take(self.model.concurrency, team_id)
@@ -190,28 +152,6 @@ class TurnLoop:
                 return step
             blocked, at_front = step.next, blocked is not None
 
-    @asynccontextmanager
-    async def _interruptible(self, *, timed: bool = True, grace: float = 0) -> AsyncIterator[None]:
-        limit = self.job.timeout_seconds
-        left = limit - self.seconds if timed and limit is not None else None
-        if self.halted or (left is not None and left <= 0):
-            if not grace:
-                raise Halted
-            left = grace
-        started = time.monotonic()
-        try:
-            async with asyncio.timeout(left) as timer:
-                self.timer = timer, grace
-                yield
-        except TimeoutError:
-            if not timer.expired():
-                raise
-            raise Halted from None
-        finally:
-            self.timer = None
-            if timed:
-                self.seconds += time.monotonic() - started
-
     async def _commit_with_leftovers(self, action_id: str, write: Write) -> Step:
         outcome = await off_loop(Workspace(self.job.session_id).record_changes)
 
@@ -222,18 +162,7 @@ class TurnLoop:
         return await self._keep(both)
 
     async def _keep(self, write: Write) -> Step:
-        """Commits something that cannot be had again for nothing."""
-        for pause in COMMIT_PAUSES:
-            try:
-                return await self._commit(write)
-            except LeaseLost:
-                raise
-            except Exception:
-                log.exception(
-                    "A step of turn %s failed to commit, and will be tried again", self.lease.turn_id
-                )
-                await asyncio.sleep(pause)
-        return await self._commit(write)
+        return await self.keep(partial(self._commit, write))
 
     async def _commit(self, write: Write) -> Step:
         """If a slot is free, the next call's reservation goes in the same transaction."""
@@ -241,9 +170,7 @@ class TurnLoop:
         if model and not self.has_slot:
             self.has_slot = place.slots[model.provider_key].try_take(model.concurrency)
         provider = model.provider_key if model else ""
-        apply = partial(self._apply, write, leaving=self.halted or place.draining)
-        step = await place.store.write([self.lease.run_id], apply, provider)
-        self.steps += 1
+        step = await self.commit(partial(self._apply, write), provider)
         self.input_tokens += step.added_tokens
         for message in step.appended:
             self.job.history.add(message)
@@ -253,15 +180,7 @@ class TurnLoop:
             place.lines.nudge(self.lease.run_id, self.job.team_id, provider)
         return step
 
-    def _apply(self, write: Write, *, leaving: bool) -> Step:
-        """Runs on the database thread, while this turn's coroutine waits for it."""
-        turn = self.lease.current_turn()
-        if turn.steps != self.steps:
-            raise LeaseLost
-        change(turn, steps=turn.steps + 1, seconds=self.seconds)
-        if turn.status == TurnStatus.RUNNING and (leaving or self.job.is_outdated(turn)):
-            # What has happened is recorded, and whoever claims the turn next starts what follows.
-            change(turn, interrupted=True)
+    def _apply(self, write: Write, turn: Turn) -> Step:
         action = write(turn)
         if turn.status == TurnStatus.RUNNING and not (action or turn.interrupted):
             steps.tell(turn)
@@ -298,11 +217,7 @@ class TurnLoop:
             _fail(turn, error=error)
         else:
             settle(turn, usage, outcome=CallOutcome.ABORTED, seconds=seconds)
-            self._give_up(turn)
-
-    def _give_up(self, turn: Turn) -> None:
-        give_back(turn)
-        (let_go if self.halted else time_out)(turn)
+            self.give_up(turn)
 
     def _free_slot(self) -> None:
         if self.has_slot and self.model:
