@@ -105,7 +105,7 @@ def test_a_commit_that_is_never_acknowledged_counts_once(worker, roundtable, tea
 def test_a_fault_in_one_runs_rules_commits_nothing_and_spares_its_batch(
     worker, roundtable, model_server, monkeypatch
 ):
-    monkeypatch.setattr("opc_site.worker.turn_loop.COMMIT_PAUSES", (0,))
+    monkeypatch.setattr("opc_site.worker.leased.COMMIT_PAUSES", (0,))
     go = threading.Event()
     model_server.script = lambda request: default_script(request).after(go)
     faulty, *sound = runs = [everyone(roundtable, seat) for seat in "abcd"]
