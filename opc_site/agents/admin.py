@@ -7,7 +7,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from opc_site.agents import services
-from opc_site.agents.models import Agent
+from opc_site.agents.models import NATIVE, Agent, Program
+from opc_site.agents.runners import runner_choices, runner_of
 from opc_site.errors import Conflict
 from opc_site.teams.form_errors import errors_on
 
@@ -22,6 +23,7 @@ class ToolNames(forms.CharField):
 
 class AgentAdminForm(forms.ModelForm):
     tools = ToolNames(required=False, widget=forms.Textarea({"rows": 2}), help_text="Separated by spaces.")
+    runner = forms.ChoiceField(choices=runner_choices, initial=NATIVE, required=False)
 
     def clean(self) -> None:
         """Tries the write and undoes it, so that the service's refusals are the form's errors."""
@@ -40,7 +42,7 @@ class AgentAdminForm(forms.ModelForm):
 class AgentAdmin(admin.ModelAdmin):
     form = AgentAdminForm
     fields = ["team", "slug", *services.AgentFields.__annotations__]
-    list_display = ["name", "slug", "team", "model"]
+    list_display = ["name", "slug", "team", "model", "runner"]
     list_filter = ["team"]
     search_fields = ["name", "slug", "description"]
     ordering = ["team", "slug"]
@@ -68,3 +70,13 @@ class AgentAdmin(admin.ModelAdmin):
         except Conflict as refusal:
             self.message_user(request, str(refusal), messages.ERROR)
             return HttpResponseRedirect(request.path)
+
+
+@admin.register(Program)
+class ProgramAdmin(admin.ModelAdmin):
+    list_display = ["name", "slug", "command", "is_installed"]
+    ordering = ["name"]
+
+    @admin.display(description="Installed here", boolean=True)
+    def is_installed(self, program: Program) -> bool:
+        return not runner_of(program).problem()

@@ -10,8 +10,6 @@ from opc_site.agents import services
 from opc_site.agents.models import Agent, Effort
 from opc_site.teams.api.base import ApiRequest, TeamViewSet
 
-NATIVE = "native"
-
 
 class OptionalText(serializers.CharField):
     """Missing, null and blank all mean none."""
@@ -32,13 +30,8 @@ class AgentSerializer(serializers.Serializer):
     fallback_model = OptionalText(max_length=200)
     reasoning_effort = serializers.ChoiceField(Effort.choices, default="", allow_blank=True)
     tools = serializers.ListField(child=serializers.CharField(max_length=200), default=list, max_length=1000)
-    runner = serializers.CharField(default=NATIVE, allow_blank=True, allow_null=True)
+    runner = OptionalText(max_length=100, help_text="`native` if blank. Only an operator can name a program.")
     created_at = serializers.DateTimeField(read_only=True)
-
-    def validate_runner(self, runner: str | None) -> str:
-        if runner and runner != NATIVE:
-            raise ValidationError(_("The only runner is “native”. Use that, or leave this out."))
-        return NATIVE
 
     def validate_slug(self, slug: str) -> str:
         if self.instance and slug != self.instance.slug:
@@ -46,7 +39,6 @@ class AgentSerializer(serializers.Serializer):
         return slug
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        attrs.pop("runner", None)
         if self.instance:
             attrs.pop("slug", None)
         return attrs

@@ -1,11 +1,12 @@
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
-from opc_site.agents.models import Agent, Effort
+from opc_site.agents.models import NATIVE, Agent, Effort
+from opc_site.agents.runners import OWN_LOOP, find_runner, may_choose_programs, runner_choices
 from opc_site.agents.services import agents_of
 from opc_site.agents.tool_choices import ToolChoice, tool_choices
 from opc_site.teams.models import Member
@@ -53,11 +54,23 @@ class AgentForm(forms.Form):
     reasoning_effort = forms.ChoiceField(
         label=_("Reasoning effort"), required=False, choices=[("", _("The model's default")), *Effort.choices]
     )
+    runner = forms.ChoiceField(
+        label=_("Runner"),
+        required=False,
+        help_text=_(
+            "What carries out its turns. Only an operator can choose a program: it has tools of its own, which "
+            "run on the server outside OPC's sandbox. A program cannot be held to a budget in advance, so it "
+            "can overspend before it is paused."
+        ),
+    )
     tools = forms.Field(required=False, widget=forms.MultipleHiddenInput)
 
     def __init__(self, data: Any, *, member: Member, agent: Agent | None = None) -> None:
         super().__init__(data, initial={name: getattr(agent, name) for name in self.base_fields if agent})
         self.member, self.agent = member, agent
+        held = find_runner(agent.runner) if agent else OWN_LOOP
+        offered = runner_choices() if may_choose_programs(member) else [(NATIVE, OWN_LOOP.label)]
+        cast(forms.ChoiceField, self.fields["runner"]).choices = {**dict(offered), held.slug: held.label}
         if agent:
             del self.fields["slug"]
 

@@ -1,8 +1,13 @@
+import shlex
+
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from opc_site.ids import Identified
 from opc_site.teams.models import Team
+
+NATIVE = "native"
 
 
 class Effort(models.TextChoices):
@@ -22,6 +27,7 @@ class Agent(Identified):
     model = models.CharField(max_length=200, blank=True)
     fallback_model = models.CharField(max_length=200, blank=True)
     reasoning_effort = models.CharField(max_length=10, choices=Effort, blank=True)
+    runner = models.CharField(max_length=100, default=NATIVE)
     tools = models.JSONField(default=list, blank=True)
     # A deleted agent keeps its row, so that its past work keeps its author.
     deleted = models.BooleanField(default=False)
@@ -36,3 +42,36 @@ class Agent(Identified):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Program(Identified):
+    """An external agent that an operator has registered. Any team's agent can have it as its runner."""
+
+    slug = models.SlugField(
+        max_length=100,
+        unique=True,
+        help_text=_("An agent's runner. Use claude-code, codex or opencode to say where that program is."),
+    )
+    name = models.CharField(max_length=200)
+    command = models.CharField(
+        max_length=2000,
+        help_text=_(
+            "It must speak the Agent Client Protocol on its standard input and output. No shell reads it."
+        ),
+    )
+    mode = models.CharField(
+        max_length=100,
+        blank=True,
+        help_text=_("The session mode in which it asks before it acts, if it has modes."),
+    )
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        if self.slug == NATIVE:
+            raise ValidationError({"slug": _("This is the name of OPC's own loop. Choose another.")})
+        try:
+            shlex.split(self.command)
+        except ValueError:
+            raise ValidationError({"command": _("A quotation mark is not closed.")}) from None

@@ -9,7 +9,8 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from opc_site import limits
-from opc_site.agents.models import Agent
+from opc_site.agents.models import NATIVE, Agent
+from opc_site.agents.runners import check_runner
 from opc_site.agents.signals import agent_deleting
 from opc_site.errors import Conflict, TooLarge
 from opc_site.llm.catalog import check_model_ref
@@ -26,6 +27,7 @@ class AgentFields(TypedDict, total=False):
     model: str
     fallback_model: str
     reasoning_effort: str
+    runner: str
     tools: Sequence[str]
 
 
@@ -75,9 +77,11 @@ def delete_agent(*, agent: Agent) -> None:
 def _apply(agent: Agent, fields: AgentFields, by: Member | None) -> None:
     """Checks only the models and tools that are new, so that one that has gone blocks no other change."""
     held_models, held_tools = {"", agent.model, agent.fallback_model}, set(agent.tools)
+    held_runner = agent.runner
     for name, value in fields.items():
         setattr(agent, name, storable(value).strip() if isinstance(value, str) else value)
     agent.name = agent.name or agent.slug
+    agent.runner = agent.runner or NATIVE
     agent.instructions = agent.instructions.replace("\r\n", "\n")
     agent.tools = list(dict.fromkeys(agent.tools))
     if len(agent.instructions.encode()) > limits.INSTRUCTIONS_BYTES:
@@ -86,6 +90,8 @@ def _apply(agent: Agent, fields: AgentFields, by: Member | None) -> None:
             % (limits.INSTRUCTIONS_BYTES // 1000)
         )
     agent.clean_fields(exclude=["team"])
+    if agent.runner != held_runner:
+        check_runner(agent.runner, by)
 
     errors = {}
     for name in ("model", "fallback_model"):

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from opc_site.agents import services
 from opc_site.agents.forms import AgentForm
+from opc_site.agents.runners import find_runner
 from opc_site.agents.tool_choices import tool_choices
 from opc_site.teams.access import TeamRequest, team_page
 from opc_site.teams.form_errors import errors_on
@@ -37,7 +38,9 @@ def agent_detail(request: TeamRequest, slug: str) -> HttpResponse:
     agent = get_object_or_404(services.agents_of(request.team), slug=slug)
     choices = tool_choices(request.member, held=agent.tools, checked=agent.tools)
     tools = [choice for choice in choices if choice.checked]
-    return render(request, "agents/detail.html", {"agent": agent, "tools": tools})
+    return render(
+        request, "agents/detail.html", {"agent": agent, "tools": tools, "runner": find_runner(agent.runner)}
+    )
 
 
 @team_page(role=Role.MEMBER)

@@ -9,6 +9,8 @@ from django.core.management import CommandError
 from django.db import DatabaseError, connection
 from django.db.models.functions import Now
 
+from opc_site.agents.models import NATIVE, Agent
+from opc_site.agents.runners import find_runner, programs
 from opc_site.cli.database import describe_database, explain, prepare_database, require_shared_key
 from opc_site.cli.teams import find_team
 from opc_site.engine.models import Run, RunStatus
@@ -39,6 +41,8 @@ def examine(team_slug: str) -> Iterator[Finding]:
         team = find_team(team_slug) if team_slug else Team.objects.order_by("created_at").first()
     yield asyncio.run(_model(load_catalog(team.id) if team else Catalog("", {}, {})))
     yield _sandbox()
+    if database.level == "ok":
+        yield from _programs()
 
 
 def _database() -> Finding:
@@ -114,3 +118,15 @@ def _sandbox() -> Finding:
     if settings.OPC_UNSANDBOXED_SHELL:
         return Finding("warning", "sandbox", f"{problem} Until then, agents' commands run unconfined.")
     return Finding("warning", "sandbox", f"{problem} Until then, agents cannot run commands.")
+
+
+def _programs() -> Iterator[Finding]:
+    """A missing program is a problem only if an agent needs it."""
+    used = set(Agent.objects.filter(deleted=False).exclude(runner=NATIVE).values_list("runner", flat=True))
+    for runner in map(find_runner, sorted({*programs(), *used})):
+        if not (problem := runner.problem()):
+            yield Finding("ok", "agents", f"{runner.name} is installed: {runner.resolved()[0]}.")
+        elif runner.slug in used:
+            yield Finding("problem", "agents", f"{problem} Until then, its agents cannot work.")
+        else:
+            yield Finding("ok", "agents", f"No agent needs {runner.slug}. {problem}")

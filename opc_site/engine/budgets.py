@@ -65,6 +65,12 @@ def reserve(turn: Turn, *, model: Model, input_tokens: int) -> Granted | Blocked
     return Granted(output)
 
 
+def is_overdrawn(turn: Turn, *, usage: Usage) -> bool:
+    """Whether a call that could not be bounded has, so far, used more than a budget had left."""
+    tokens, usd = usage.input_tokens + usage.output_tokens, usage.cost_usd or ZERO
+    return not all(_fits(budget, tokens, usd) for budget in (turn.run, team_budget(turn.run.team_id)))
+
+
 def forfeit(turn: Turn) -> None:
     """Counts the worst case of the turn's call as spent, because its true usage may never be known."""
     if not turn.provider:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db import OperationalError
 
+from opc_site.agents.runners import OWN_LOOP, Runner, find_runner
 from opc_site.engine.kinds import Reach, kind_of
 from opc_site.engine.models import ActionStatus, Turn
 from opc_site.engine.threads import History, load_histories
@@ -16,6 +17,8 @@ from opc_site.worker.leases import Lease
 @dataclass(frozen=True)
 class Job:
     loop: str
+    runner: Runner
+    max_calls: int
     team_id: str
     session_id: str
     thread_id: str
@@ -39,6 +42,8 @@ class Job:
 
     def is_outdated(self, turn: Turn) -> bool:
         """Whether people have changed what the turn may do."""
+        if self.model is not None and self.runner.slug != turn.agent.runner:
+            return True
         return (self.grants, self.policy) != (frozenset(turn.agent.tools), turn.run.session.write_policy)
 
 
@@ -63,12 +68,15 @@ def _job(turn: Turn, history: History, catalogs: dict[str, Catalog]) -> Job:
     if Catalog not in run.memo:
         catalogs[run.team_id] = run.memo[Catalog] = catalogs.get(run.team_id) or load_catalog(run.team_id)
     choices = kind.choices(turn)
+    runner = find_runner(agent.runner) if kind.asks_model else OWN_LOOP
     unrecorded = None
     if turn.started_at:
         unknown = turn.actions.filter(status=ActionStatus.UNKNOWN, manifest="")
         unrecorded = unknown.values_list("id", flat=True).first()
     return Job(
-        loop=kind.loop,
+        loop=kind.loop if runner is OWN_LOOP else "program",
+        runner=runner,
+        max_calls=run.session.max_calls,
         team_id=run.team_id,
         session_id=run.session_id,
         thread_id=turn.thread_id,

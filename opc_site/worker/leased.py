@@ -120,7 +120,10 @@ class LeasedLoop:
 
 
 # By the name that a kind of turn gives as its `loop`. Apps add theirs in `AppConfig.ready`.
-LOOPS: dict[str, str] = {"native": "opc_site.worker.turn_loop.TurnLoop"}
+LOOPS: dict[str, str] = {
+    "native": "opc_site.worker.turn_loop.TurnLoop",
+    "program": "opc_site.worker.external.loop.ProgramLoop",
+}
 
 
 def register_loop(name: str, path: str) -> None:
