@@ -58,9 +58,9 @@ class AgentForm(forms.Form):
         label=_("Runner"),
         required=False,
         help_text=_(
-            "What carries out its turns. Only an operator can choose a program: it has tools of its own, which "
-            "run on the server outside OPC's sandbox. A program cannot be held to a budget in advance, so it "
-            "can overspend before it is paused."
+            "What carries out its turns. Only an operator can choose a program: it has tools of its own, "
+            "which run on the server outside OPC's sandbox. A program cannot be held to a budget in advance, "
+            "so it can overspend before it is paused."
         ),
     )
     tools = forms.Field(required=False, widget=forms.MultipleHiddenInput)

@@ -11,7 +11,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from opc_site.agents.runners import Runner
-from opc_site.llm.endpoints import VARIABLES
+from opc_site.llm.endpoints import VARIABLES, Endpoint
 from opc_site.llm.messages import ModelError
 from opc_site.llm.models import Kind
 from opc_site.llm.resolved import Model
