@@ -62,8 +62,14 @@ def read_responses(body):
         elif item.get("type") == "function_call_output":
             messages.append({"role": "tool", "tool_call_id": item["call_id"], "content": item["output"]})
         elif "role" in item:
-            messages.append({"role": item["role"], "content": text_of(item["content"])})
-    return body.get("instructions", ""), messages, {t["name"]: t["parameters"] for t in body.get("tools", [])}
+            messages.append({"role": item["role"], "content": text_of(item.get("content"))})
+    tools = {}
+    for tool in body.get("tools", []):
+        # A function in a namespace is named NAMESPACE/NAME.
+        tools |= {f"{tool['name']}/{each['name']}": each.get("parameters") for each in tool.get("tools", [])}
+        if "parameters" in tool:
+            tools[tool["name"]] = tool["parameters"]
+    return body.get("instructions", ""), messages, tools
 
 
 def write_responses(reply, ids, tokens):
@@ -84,20 +90,24 @@ def write_responses(reply, ids, tokens):
         add(item, whole, "response.output_text.delta", reply.text)
     for call_id, (name, arguments) in zip(ids, reply.calls, strict=True):
         item = {"type": "function_call", "id": "fc_1", "call_id": call_id, "name": name, "arguments": ""}
+        if "/" in name:
+            item["namespace"], item["name"] = name.split("/")
         add(item, {"arguments": arguments}, "response.function_call_arguments.delta", arguments)
-    response = {"status": "incomplete" if reply.too_long else "completed", "output": output}
+    response = {"id": "resp_1", "status": "incomplete" if reply.too_long else "completed", "output": output}
     if reply.too_long:
         response["incomplete_details"] = {"reason": "max_output_tokens"}
     if tokens:
         cached = {"input_tokens_details": {"cached_tokens": tokens[2]}}
         response["usage"] = {"input_tokens": tokens[0], "output_tokens": tokens[1], **cached}
+        response["usage"]["total_tokens"] = tokens[0] + tokens[1]
     return content, [{"type": f"response.{response['status']}", "response": response}]
 
 
 def read_messages(body):
     messages = []
     for message in body["messages"]:
-        for block in message["content"]:
+        content = message["content"]
+        for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
             if block["type"] == "tool_use":
                 made = chat_call(block["id"], block["name"], json.dumps(block["input"]))
                 messages.append({"role": "assistant", "content": "", "tool_calls": [made]})

@@ -8,22 +8,24 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from acp import PROTOCOL_VERSION, RequestError, schema, text_block
-from acp.client import ClientSideConnection
+from acp import PROTOCOL_VERSION, RequestError, schema
+from acp.connection import Connection
 
-from opc_site.llm.messages import Draft, Usage
+from opc_site.llm.messages import Draft
 from opc_site.llm.results import parse_arguments
 from opc_site.text import storable
 from opc_site.tools.scrubbing import scrub
 from opc_site.worker.external import SERVER
 from opc_site.worker.external.deeds import Deed
 from opc_site.worker.external.launch import Launch
+from opc_site.worker.external.meter import Meter
 from opc_site.worker.external.process import Pipes
 
 log = logging.getLogger(__name__)
 
 # A secret may be split between chunks, so this much is scrubbed again with each.
 OVERLAP = 500
+INTERNAL_ERROR = -32603
 
 
 @dataclass
@@ -31,6 +33,8 @@ class Question:
     """A request for permission. Its answer is yes, no, or None if the prompt is being cancelled."""
 
     deed: Deed
+    # The deed as it was when the program asked. Later updates cannot change what is judged.
+    asked: Deed
     answer: asyncio.Future[bool | None] = field(default_factory=asyncio.Future)
 
 
@@ -38,103 +42,113 @@ class Question:
 Event = Question | Deed | None
 
 
+class Ending(schema.PromptResponse):
+    """The library's own model leaves out the usage that programs send."""
+
+    usage: dict[str, Any] | None = None
+
+
 class Client:
-    def __init__(
-        self, pipes: Pipes, *, events: asyncio.Queue[Event], draft: Draft, secrets: Sequence[str]
-    ) -> None:
-        self.connection = ClientSideConnection(self, pipes)  # type: ignore[arg-type]
-        self.events, self.draft, self.secrets = events, draft, secrets
+    def __init__(self, pipes: Pipes, *, draft: Draft, meter: Meter, secrets: Sequence[str]) -> None:
+        self.connection = Connection(self._handle, pipes)
+        self.draft, self.meter, self.secrets = draft, meter, secrets
+        self.events: asyncio.Queue[Event] = asyncio.Queue()
         self.session_id = ""
         self.by_mcp = False
         # Before the prompt, updates are a loaded session's history.
         self.prompted = False
+        self.cancelled = self.has_failed = False
         self.deeds: dict[str, Deed] = {}
-        # The size of its context after each of its model calls, for want of a better count.
-        self.contexts: list[int] = []
+        self.questions: list[Question] = []
 
-    async def open(
-        self, launch: Launch, *, workspace: Path, url: str, authorization: str, resume: str
-    ) -> bool:
+    async def open(self, launch: Launch, *, workspace: Path, desk: dict[str, Any], resume: str) -> bool:
         """Whether it has resumed the session `resume`. If not, it has started another."""
-        about = await self.connection.initialize(protocol_version=PROTOCOL_VERSION)
-        can = about.agent_capabilities or schema.AgentCapabilities()
+        request = self.connection.send_request
+        about = await request("initialize", {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}})
+        can = schema.InitializeResponse.model_validate(about).agent_capabilities or schema.AgentCapabilities()
         self.by_mcp = bool(can.mcp_capabilities and can.mcp_capabilities.http)
-        headers = [schema.HttpHeader(name="Authorization", value=authorization)]
-        servers = (
-            [schema.HttpMcpServer(type="http", name=SERVER, url=url, headers=headers)] if self.by_mcp else []
-        )
-        place: dict[str, Any] = {"cwd": str(workspace), "mcp_servers": servers, **launch.meta}
+        servers = [{"name": SERVER, **desk}] if self.by_mcp else []
+        place = {"cwd": str(workspace), "mcpServers": servers, "_meta": launch.meta}
         if resume and can.load_session:
             try:
-                await self.connection.load_session(session_id=resume, **place)
+                await request("session/load", {"sessionId": resume, **place})
                 self.session_id = resume
             except RequestError as error:
                 log.warning("A program could not load its session: %s", self.clean(str(error)))
         if not (resumed := bool(self.session_id)):
-            self.session_id = (await self.connection.new_session(**place)).session_id
+            made = schema.NewSessionResponse.model_validate(await request("session/new", place))
+            self.session_id = made.session_id
+        if can.session_capabilities and can.session_capabilities.title:
+            # Or it would pay a model, outside its own count, to think of one.
+            await request("session/set_title", {"sessionId": self.session_id, "title": "OPC"})
         if launch.mode:
-            await self.connection.set_session_mode(session_id=self.session_id, mode_id=launch.mode)
+            await request("session/set_mode", {"sessionId": self.session_id, "modeId": launch.mode})
         return resumed
 
-    async def prompt(self, text: str) -> schema.PromptResponse:
+    async def prompt(self, text: str) -> str:
+        """Gives the reason for which the program stopped."""
         self.prompted = True
-        return await self.connection.prompt(session_id=self.session_id, prompt=[text_block(text)])
+        self.meter.calls, self.meter.prompt_bytes = 1, len(text.encode())
+        content = {"sessionId": self.session_id, "prompt": [{"type": "text", "text": text}]}
+        ending = Ending.model_validate(await self.connection.send_request("session/prompt", content))
+        if ending.usage:
+            self.meter.reported = schema.Usage.model_validate(ending.usage)
+        if self.has_failed:
+            raise RequestError(INTERNAL_ERROR, "".join(self.draft.text))
+        return ending.stop_reason
 
     async def cancel(self) -> None:
-        await self.connection.cancel(session_id=self.session_id)
+        self.cancelled = True
+        await self.connection.send_notification("session/cancel", {"sessionId": self.session_id})
+        for question in self.questions:
+            if not question.answer.done():
+                question.answer.set_result(None)
 
     def clean(self, text: str) -> str:
         return storable(scrub(text, self.secrets))
 
-    async def session_update(self, session_id: str, update: Any, **_meta: Any) -> None:
-        if not self.prompted:
-            return
-        if isinstance(update, schema.AgentMessageChunk) and isinstance(
-            update.content, schema.TextContentBlock
-        ):
-            text = self.clean((self.draft.text.pop() if self.draft.text else "") + update.content.text)
-            self.draft.text += filter(None, [text[:-OVERLAP], text[-OVERLAP:]])
-            self.draft.received += len(update.content.text)
-        elif isinstance(update, schema.ToolCallStart | schema.ToolCallProgress):
-            self.events.put_nowait(self._describe(update))
-        elif isinstance(update, schema.UsageUpdate) and self.contexts[-1:] != [update.used]:
-            self.contexts.append(update.used)
-            self.events.put_nowait(None)
+    async def _handle(self, method: str, params: Any, is_notification: bool) -> dict[str, Any] | None:
+        if method == "session/request_permission":
+            return {"outcome": await self._permission(schema.RequestPermissionRequest.model_validate(params))}
+        if not is_notification:
+            raise RequestError.method_not_found(method)
+        if method == "session/update" and self.prompted:
+            self._update(params["update"])
+        return None
 
-    async def request_permission(
-        self,
-        session_id: str,
-        tool_call: schema.ToolCallUpdate,
-        options: list[schema.PermissionOption],
-        **_meta: Any,
-    ) -> schema.RequestPermissionResponse:
+    def _update(self, update: dict[str, Any]) -> None:
+        match update:
+            case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(chunk)}}:
+                text = self.clean((self.draft.text.pop() if self.draft.text else "") + chunk)
+                self.draft.text += filter(None, [text[:-OVERLAP], text[-OVERLAP:]])
+                self.draft.received += len(chunk)
+            case {"sessionUpdate": "tool_call" | "tool_call_update"}:
+                self.events.put_nowait(self._describe(schema.ToolCallUpdate.model_validate(update)))
+            case {"sessionUpdate": "usage_update", "used": int(used)}:
+                self.meter.context_tokens = max(self.meter.context_tokens, used)
+            # Codex gives a provider's error as its reply, and ends as if all were well.
+            case {"_meta": {"codex": {"threadStatus": {"type": "systemError"}}}}:
+                self.has_failed = True
+
+    async def _permission(self, request: schema.RequestPermissionRequest) -> dict[str, str]:
         """Never chooses "always": the program would stop asking."""
-        deed = self._describe(tool_call)
-        self.events.put_nowait(question := Question(deed))
+        deed = self._describe(request.tool_call)
+        self.questions.append(question := Question(deed, Deed(dict(deed.fields))))
+        self.events.put_nowait(question)
         kind = {True: "allow_once", False: "reject_once", None: ""}[await question.answer]
-        if chosen := next((option for option in options if option.kind == kind), None):
-            selected = schema.AllowedOutcome(outcome="selected", option_id=chosen.option_id)
-            return schema.RequestPermissionResponse(outcome=selected)
-        return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
+        if chosen := next((option for option in request.options if option.kind == kind), None):
+            return {"outcome": "selected", "optionId": chosen.option_id}
+        return {"outcome": "cancelled"}
 
-    def _describe(
-        self, update: schema.ToolCallUpdate | schema.ToolCallStart | schema.ToolCallProgress
-    ) -> Deed:
+    def _describe(self, update: schema.ToolCallUpdate) -> Deed:
         if update.tool_call_id not in self.deeds:
-            self.deeds[update.tool_call_id] = Deed(update.tool_call_id)
+            self.deeds[update.tool_call_id] = Deed()
             # Only what it says after its last tool call is its reply.
             self.draft.text.clear()
         deed = self.deeds[update.tool_call_id]
         fields = json.dumps(update.model_dump(by_alias=True, exclude_none=True))
-        deed.fields |= parse_arguments(scrub(fields, self.secrets)) or {"kind": "other"}
+        had_ended = deed.has_ended
+        deed.update(parse_arguments(scrub(fields, self.secrets)) or {"kind": "other"})
+        if not (had_ended or self.cancelled) and all(each.has_ended for each in self.deeds.values()):
+            self.meter.calls += 1
         return deed
-
-
-def reported_usage(response: schema.PromptResponse) -> Usage | None:
-    if not (usage := response.usage) or not usage.total_tokens:
-        return None
-    output = min(usage.output_tokens or 0, usage.total_tokens)
-    # Programs differ on whether `input_tokens` includes the cached ones, and agree on the total.
-    return Usage(
-        usage.total_tokens - output, output, usage.cached_read_tokens or 0, usage.cached_write_tokens or 0
-    )

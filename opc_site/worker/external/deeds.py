@@ -20,13 +20,21 @@ EDITS = ("edit", "delete", "move")
 class Deed:
     """One tool call, as far as the program has described it."""
 
-    id: str
     # The protocol's fields, by their names on the wire.
     fields: dict[str, Any] = field(default_factory=dict)
     # Its line in the ledger, once the gate has let it run.
     action_id: str = ""
     # It is in the ledger with its outcome, or does not belong there.
     settled: bool = False
+    # A command's output, which Codex sends in pieces.
+    printed: list[str] = field(default_factory=list)
+
+    def update(self, fields: dict[str, Any]) -> None:
+        meta = fields.get("_meta", {})
+        self.fields |= fields | {"_meta": self.fields.get("_meta", {}) | meta}
+        match meta:
+            case {"terminal_output": {"data": str(piece)}} | {"terminal_output_delta": {"data": str(piece)}}:
+                self.printed.append(piece)
 
     @property
     def kind(self) -> str:
@@ -57,14 +65,16 @@ class Deed:
 
     @property
     def output(self) -> str:
-        if text := "\n".join(part["content"].get("text", "") for part in self._content("content")):
+        if text := "\n".join(part["content"].get("text", "") for part in self._content("content")) or "".join(
+            self.printed
+        ):
             return text
         raw = self.fields.get("rawOutput", "")
         return raw if isinstance(raw, str) else json.dumps(raw, ensure_ascii=False)
 
     def calls_one_of(self, names: Collection[str]) -> bool:
         """Whether it is a call to our own server. A model writes a command's title, so that is no proof."""
-        if (self.fields.get("_meta") or {}).get("is_mcp_tool_call"):
+        if self.fields.get("_meta", {}).get("is_mcp_tool_call"):
             return self.given.get("server") == SERVER
         called = self.fields.get("name") or self.title
         ours = {spelling for name in names for spelling in (f"mcp__{SERVER}__{name}", f"{SERVER}_{name}")}

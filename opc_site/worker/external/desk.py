@@ -23,15 +23,20 @@ class Desk:
         self.authorization = f"Bearer {secrets.token_urlsafe(32)}"
 
     @asynccontextmanager
-    async def serving(self) -> AsyncIterator[str]:
-        """Gives its URL."""
+    async def serving(self) -> AsyncIterator[dict[str, Any]]:
+        """Gives its address, as the Agent Client Protocol writes one."""
         app = web.Application(client_max_size=PROGRAM_MESSAGE_BYTES)
         app.router.add_post("/mcp", self._serve)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await runner.setup()
         try:
             await web.TCPSite(runner, "127.0.0.1", 0).start()
-            yield f"http://127.0.0.1:{runner.addresses[0][1]}/mcp"
+            url = f"http://127.0.0.1:{runner.addresses[0][1]}/mcp"
+            yield {
+                "type": "http",
+                "url": url,
+                "headers": [{"name": "Authorization", "value": self.authorization}],
+            }
         finally:
             await runner.cleanup()
 

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 PR_SET_CHILD_SUBREAPER = 36
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.02
 # A program gets this long after SIGTERM to save its session.
 GRACE_SECONDS = 1
 
@@ -28,7 +28,7 @@ def children() -> list[int]:
 
 
 def has_exited(program: int) -> bool:
-    """Also reaps the adopted processes that have ended."""
+    """Also reaps the adopted processes that have ended, and raises ChildProcessError if none is left."""
     while (ended := os.waitpid(-1, os.WNOHANG))[0]:
         if ended[0] == program:
             with suppress(OSError):
@@ -46,12 +46,14 @@ def keep(worker: int, command: list[str]) -> None:
         program = os.posix_spawn(command[0], command, os.environ, setsigdef=[signal.SIGPIPE])
     except OSError as error:
         sys.exit(f"{command[0]} could not be run: {error.strerror}.")
-    deadline = None
-    while not has_exited(program) and (deadline is None or time.monotonic() < deadline):
-        if deadline is None and (told or os.getppid() != worker):
-            deadline = time.monotonic() + GRACE_SECONDS
-            os.killpg(0, signal.SIGTERM)
+    while not (has_exited(program) or told or os.getppid() != worker):
         time.sleep(POLL_SECONDS)
+    os.killpg(0, signal.SIGTERM)
+    deadline = time.monotonic() + GRACE_SECONDS
+    with suppress(ChildProcessError):
+        while time.monotonic() < deadline:
+            has_exited(program)
+            time.sleep(POLL_SECONDS)
     # The children of each one that is killed become ours.
     while left := children():
         for pid in left:

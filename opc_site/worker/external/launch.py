@@ -3,11 +3,13 @@
 import asyncio
 import json
 import os
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 
 from opc_site.agents.runners import Runner
@@ -16,6 +18,7 @@ from opc_site.llm.messages import ModelError
 from opc_site.llm.models import Kind
 from opc_site.llm.resolved import Model
 from opc_site.teams.addresses import check_url
+from opc_site.tools.shell import sandbox_problem
 from opc_site.worker.external import SERVER
 
 # Programs refuse to start without a key, even for a server that takes none.
@@ -29,6 +32,8 @@ class Launch:
     mode: str = ""
     # The program's own options for a session.
     meta: dict[str, Any] = field(default_factory=dict)
+    reports_last_call_only: bool = False
+    command: list[str] = field(default_factory=list)
     # Their text, by their paths in its home.
     files: dict[str, str] = field(default_factory=dict)
 
@@ -36,11 +41,12 @@ class Launch:
 def launch_for(runner: Runner, model: Model, *, home: Path, workspace: Path, effort: str) -> Launch:
     """Of the server's environment, only PATH is passed on."""
     launch = PREPARERS.get(runner.slug, _registered)(model, workspace, effort)
+    launch.command = [*_enclosure(home, workspace), *runner.resolved()]
     launch.mode = runner.mode or launch.mode
     launch.environment |= {
         "PATH": os.environ.get("PATH", os.defpath),
         "HOME": str(home),
-        "TMPDIR": str(home / "tmp"),
+        **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(home / "tmp")),
         "LANG": "C.UTF-8",
         "DO_NOT_TRACK": "1",
     }
@@ -48,6 +54,28 @@ def launch_for(runner: Runner, model: Model, *, home: Path, workspace: Path, eff
         (home / name).parent.mkdir(exist_ok=True)
         (home / name).write_text(text, encoding="utf-8")
     return launch
+
+
+def _enclosure(home: Path, workspace: Path) -> list[str]:
+    """Hides OPC's data and processes from it, and lets it write only in its own two folders."""
+    if sandbox_problem():
+        return []
+    return [
+        *(shutil.which("bwrap") or "bwrap", "--unshare-user", "--unshare-pid", "--cap-drop", "ALL"),
+        *(
+            "--ro-bind",
+            "/",
+            "/",
+            "--dev",
+            "/dev",
+            "--proc",
+            "/proc",
+            "--tmpfs",
+            str(settings.OPC_HOME.resolve()),
+        ),
+        *(word for folder in (home, workspace) for word in ("--bind", *[str(folder.resolve())] * 2)),
+        "--",
+    ]
 
 
 async def check_address(endpoint: Endpoint) -> None:
@@ -76,6 +104,8 @@ def _claude_code(model: Model, workspace: Path, effort: str) -> Launch:
         "ANTHROPIC_BASE_URL": model.endpoint.base_url,
         "ANTHROPIC_MODEL": model.name,
         "ANTHROPIC_DEFAULT_HAIKU_MODEL": model.name,
+        "ENABLE_TOOL_SEARCH": "false",
+        "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
         **({"CLAUDE_CODE_EFFORT_LEVEL": effort} if effort else {}),
@@ -155,7 +185,8 @@ def _opencode(model: Model, workspace: Path, effort: str) -> Launch:
             **{f"OPENCODE_DISABLE_{name}": "1" for name in off},
             # It would fetch its plugin library into each new home.
             "npm_config_offline": "true",
-        }
+        },
+        reports_last_call_only=True,
     )
 
 

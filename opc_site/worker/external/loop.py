@@ -32,7 +32,7 @@ class ProgramLoop(TurnLoop):
         before, visit = self.seconds, Visit(self, self.model, self.offered)
         ending: Reply | Halted | ModelError
         try:
-            ending = await visit.pay()
+            ending = await visit.reply()
         except (Halted, ModelError) as error:
             if not visit.has_started:
                 raise
@@ -41,8 +41,8 @@ class ProgramLoop(TurnLoop):
         found = Outcome("")
         if self.job.reach == Reach.ALL:
             found = await off_loop(Workspace(self.job.session_id).record_changes)
-        usage, seconds = visit.usage(), self.seconds - before
-        self.input_tokens = max(self.input_tokens, visit.context_tokens)
+        usage, seconds = visit.meter.usage(), self.seconds - before
+        self.input_tokens = max(self.input_tokens, visit.meter.context_tokens)
 
         def record(turn: Turn) -> Action | None:
             ledger.record_workspace(turn, found)
