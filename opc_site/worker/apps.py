@@ -8,6 +8,9 @@ class WorkerConfig(OpcApp):
     name = "opc_site.worker"
 
     def ready(self) -> None:
+        from opc_site.engine.workforce import register_workforce
         from opc_site.worker.external.homes import session_deleted
+        from opc_site.worker.presence import serves_session
 
+        register_workforce(serves_session)
         post_delete.connect(session_deleted, sender="engine.Session")

@@ -12,6 +12,7 @@ from django.test.utils import CaptureQueriesContext
 from opc_site.engine.controls import cancel_run, stop_run
 from opc_site.engine.funding import set_team_budget
 from opc_site.engine.models import Session
+from opc_site.teams.services import add_member
 from tests.support.model_server import call, fail, say
 from tests.support.runs import ask, pending, wait_for
 from tests.support.waiting import eventually
@@ -218,3 +219,36 @@ def test_queries_do_not_grow_with_sessions_runs_or_seats(owner, owner_client, ro
     assert re.findall(r"Goal (\d+)\.", words(owner_client.get(f"{long}?page=2"))) == ["0", *"23456"]
     assert owner_client.get("/inbox/?page=2").content.count(b"<article") == 3
     assert owner_client.get("/sessions/?q=goal").content.count(b'<a class="item"') == 2
+
+
+def test_cancelling_a_failed_run_clears_the_inbox(owner_client, worker, model_server, roundtable):
+    model_server.script = lambda request: fail(401)
+    run = wait_for(ask(roundtable("a")), "failed")
+    cause, cancel = run.error, f"/runs/{run.id}/cancel/"
+    assert cancel in owner_client.get("/inbox/").text
+    assert "Nothing is waiting" in words(owner_client.post(cancel, {"inbox": ""}, follow=True))
+    assert wait_for(run, "cancelled").error == cause
+    assert owner_client.post(f"/runs/{run.id}/retry/").status_code == 409
+
+
+def test_a_message_that_became_a_follow_up_shows_once(owner_client, worker, model_server, roundtable):
+    release = threading.Event()
+    model_server.script = lambda request: say("Done.").after(release)
+    session = roundtable()
+    run = ask(session)
+    eventually(lambda: model_server.active)
+    ask(session, "And in Spain?")
+    release.set()
+    page = page_of(owner_client, wait_for(run, "completed"))
+    assert (page.count("And in Spain?"), page.count("went on to the next run")) == (1, 1)
+
+
+def test_a_link_into_another_of_ones_teams_switches_to_it(team, stranger, stranger_client, roundtable):
+    link = f"/sessions/{roundtable('a').id}/"
+    assert stranger_client.get(link).status_code == 404
+    add_member(team=team, user=stranger.user, role="member")
+    assert stranger_client.get("/sessions/none/").status_code == 404
+    assert stranger_client.post(f"{link}messages/", {"text": "Go."}).status_code == 404
+    assert stranger_client.get("/").wsgi_request.team == stranger.team
+    assert "Switched to the team Acme." in stranger_client.get(link, follow=True).text
+    assert stranger_client.get("/").wsgi_request.team == team
