@@ -43,9 +43,52 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("runner", models.CharField(default="native", max_length=100)),
                 ("tools", models.JSONField(blank=True, default=list)),
                 ("deleted", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
+        ),
+        migrations.CreateModel(
+            name="Program",
+            fields=[
+                (
+                    "id",
+                    opc_site.ids.IdField(
+                        default=opc_site.ids.new_id,
+                        editable=False,
+                        max_length=25,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                (
+                    "slug",
+                    models.SlugField(
+                        help_text="An agent's runner. Use claude-code, codex or opencode to say where that program is.",
+                        max_length=100,
+                        unique=True,
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                (
+                    "command",
+                    models.CharField(
+                        help_text="It must speak the Agent Client Protocol on its standard input and output. No shell reads it.",
+                        max_length=2000,
+                    ),
+                ),
+                (
+                    "mode",
+                    models.CharField(
+                        blank=True,
+                        help_text="The session mode in which it asks before it acts, if it has modes.",
+                        max_length=100,
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
     ]

@@ -1,3 +1,4 @@
+import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
@@ -7,9 +8,31 @@ import opc_site.ids
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = []
+    dependencies = [
+        ("engine", "0002_initial"),
+    ]
 
     operations = [
+        migrations.CreateModel(
+            name="ProgramSession",
+            fields=[
+                (
+                    "thread",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="engine.thread",
+                    ),
+                ),
+                ("runner", models.CharField(max_length=100)),
+                ("provider", models.CharField(max_length=200)),
+                ("session_id", models.TextField()),
+                ("heard", models.PositiveIntegerField(default=0)),
+                ("instructions", models.CharField(blank=True, max_length=64)),
+            ],
+        ),
         migrations.CreateModel(
             name="Shift",
             fields=[
