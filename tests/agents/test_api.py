@@ -36,7 +36,7 @@ def test_patch_changes_what_it_names_and_put_replaces_the_rest(api, scout):
         ("tools", ["teleport"], "teleport"),
         ("tools", "read_file", "list"),
         ("reasoning_effort", "extreme", "valid choice"),
-        ("runner", "codex", "native"),
+        ("runner", "unknown", "native"),
     ],
 )
 def test_a_bad_field_is_named_with_its_cause(api, scout, field, value, cause):

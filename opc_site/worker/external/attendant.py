@@ -19,7 +19,7 @@ from opc_site.text import clip
 from opc_site.tools.tool import Effect, Outcome
 from opc_site.tools.workspace import Workspace
 from opc_site.tools.workspace.threads import off_loop
-from opc_site.worker.external import ledger
+from opc_site.worker.external import ledger, memory
 from opc_site.worker.external.client import Client, Question
 from opc_site.worker.external.deeds import Deed
 from opc_site.worker.leased import LeasedLoop
@@ -34,7 +34,7 @@ class Attendant:
         self.loop, self.client, self.workspace = loop, client, workspace
         self.names = {spec.name for spec in specs}
         self.calls: list[ToolCall] = []
-        self.has_result = False
+        self.has_result = self.has_acted = False
         # The prompt must end: a person must decide, or the program does not wait for its answers.
         self.must_pause = False
 
@@ -83,13 +83,18 @@ class Attendant:
 
     async def commit(self, write: Callable[[Turn], T]) -> T:
         """A commit while the program runs. It halts the loop if the turn is no longer to go on."""
+        history, is_first = self.loop.job.history, self.client.prompted and not self.has_acted
+        self.has_acted |= is_first
 
         def apply(turn: Turn) -> tuple[T, list[Message], bool]:
+            if is_first:
+                # It has acted on its prompt, and must not be given it again after a stop or a crash.
+                memory.note_heard(turn, messages=len(history.messages), system=history.system)
             return write(turn), take_appended(turn), _goes_on(turn)
 
         result, appended, goes_on = await self.loop.keep(partial(self.loop.commit, apply))
         for message in appended:
-            self.loop.job.history.add(message)
+            history.add(message)
         if not goes_on:
             self.loop.halt()
         return result

@@ -51,9 +51,17 @@ def launch_for(runner: Runner, model: Model, *, home: Path, workspace: Path, eff
         "DO_NOT_TRACK": "1",
     }
     for name, text in launch.files.items():
-        (home / name).parent.mkdir(exist_ok=True)
-        (home / name).write_text(text, encoding="utf-8")
+        _write(home / name, text)
     return launch
+
+
+def _write(path: Path, text: str) -> None:
+    """The program can write in its home, so a link there is not followed."""
+    if path.parent.is_symlink():
+        path.parent.unlink()
+    path.parent.mkdir(exist_ok=True)
+    path.unlink(missing_ok=True)
+    path.write_text(text, encoding="utf-8")
 
 
 def _enclosure(home: Path, workspace: Path) -> list[str]:
@@ -112,7 +120,9 @@ def _claude_code(model: Model, workspace: Path, effort: str) -> Launch:
     }
     # Settings in the workspace could add hooks and allow rules, and anyone in the team can put them there.
     options = {"settingSources": [], "strictMcpConfig": True, "allowDangerouslySkipPermissions": False}
-    return Launch(environment, mode="default", meta={"claudeCode": {"options": options}})
+    # Its other tools start work that outlives the prompt, or act without asking.
+    tools = ["Bash", "Read", "Edit", "Write", "Glob", "Grep", "NotebookEdit", "WebFetch", "WebSearch"]
+    return Launch(environment, mode="default", meta={"claudeCode": {"options": {**options, "tools": tools}}})
 
 
 def _codex(model: Model, workspace: Path, effort: str) -> Launch:

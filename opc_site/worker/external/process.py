@@ -15,6 +15,8 @@ from opc_site.limits import PROGRAM_MESSAGE_BYTES
 KEEPER = Path(__file__).with_name("keeper.py")
 # More than any secret, so that one at the end of the output is whole when it is scrubbed.
 STDERR_BYTES = 65_536
+# Except on Linux, a child that has left the process group survives, and may keep the output open.
+END_SECONDS = 10
 
 
 class Pipes:
@@ -73,8 +75,11 @@ async def running(
     finally:
         with suppress(ProcessLookupError):
             process.terminate()
-        # A process is not over while its output is unread.
-        while await pipes.output.read(STDERR_BYTES):
-            pass
-        await collecting
-        await process.wait()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(END_SECONDS):
+                # A process is not over while its output is unread.
+                while await pipes.output.read(STDERR_BYTES):
+                    pass
+                await collecting
+                await process.wait()
+        collecting.cancel()
