@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from opc_site.agents.models import Agent
+from opc_site.agents.models import NATIVE, Agent
 from opc_site.engine.files import attachments
 from opc_site.engine.models import Turn
 from opc_site.engine.prompting import Prompts
 from opc_site.text import clip
 from opc_site.tools.registry import load_tools
-from opc_site.tools.tool import Effect
+from opc_site.tools.tool import Effect, Risk
 from roundtable.table import Table
 
 prompts = Prompts(__file__)
@@ -53,13 +53,16 @@ def roster(candidates: dict[str, Agent]) -> str:
 def _profile(agent: Agent) -> dict[str, Any]:
     """Only these fields reach the manager. Each is one line, so that none can pose as another candidate."""
     tools = load_tools(agent.team_id, agent.tools).known.values()
-    names = [tool.name for tool in tools]
+    names, ratings = [tool.name for tool in tools], [(tool.effect, tool.risk) for tool in tools]
+    if agent.runner != NATIVE:
+        names.insert(0, f"those of {agent.runner}")
+        ratings += [(effect, Risk.R3) for effect in Effect]
     return {
         "slug": agent.slug,
         "about": " ".join((agent.description or agent.name).split()),
         "model": agent.model,
         "tools": names[:TOOLS_NAMED],
         "more_tools": max(len(names) - TOOLS_NAMED, 0),
-        "effects": [effect.value for effect in Effect if any(tool.effect == effect for tool in tools)],
-        "risk": max((int(tool.risk) for tool in tools), default=0),
+        "effects": [effect.value for effect in Effect if effect in dict(ratings)],
+        "risk": max((int(risk) for _effect, risk in ratings), default=0),
     }

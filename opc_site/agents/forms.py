@@ -59,7 +59,7 @@ class AgentForm(forms.Form):
         required=False,
         help_text=_(
             "What carries out its turns. Only an operator can choose a program: it has tools of its own, "
-            "which run on the server outside OPC's sandbox. A program cannot be held to a budget in advance, "
+            "which run on the server with access to its network. A program cannot be held to a budget in advance, "
             "so it can overspend before it is paused."
         ),
     )

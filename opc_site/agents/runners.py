@@ -10,6 +10,9 @@ from django.utils.translation import gettext as _
 from opc_site.agents.models import NATIVE, Program
 from opc_site.teams.models import Member
 
+# The ledger's names for a program's own tools start with this.
+PROGRAM_TOOL = "program_"
+
 
 @dataclass(frozen=True)
 class Runner:
@@ -74,7 +77,7 @@ def find_runner(slug: str) -> Runner:
 
 
 def may_choose_programs(by: Member | None) -> bool:
-    """A program acts as the server's own user, outside OPC's sandbox, so owning a team is not enough."""
+    """A program runs as the server's user, on its network, so owning a team is not enough."""
     return by is None or by.user.is_superuser
 
 

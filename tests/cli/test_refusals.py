@@ -98,7 +98,7 @@ def test_doctor_makes_one_real_call_and_reports_its_refusal(site, model_server):
     done = site.opc("doctor")
 
     findings = {line.split()[1]: line for line in done.stdout.splitlines()}
-    assert (done.returncode, list(findings)) == (1, ["database", "workers", "model", "sandbox"])
+    assert (done.returncode, list(findings)) == (1, ["database", "workers", "model", "sandbox", "agents"])
     assert findings["database"].startswith("ok")
     assert findings["model"].startswith("problem")
     assert "OPENAI_API_KEY" in findings["model"]

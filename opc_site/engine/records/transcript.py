@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Left, Length
 from django.urls import reverse
 
+from opc_site.agents.runners import PROGRAM_TOOL
 from opc_site.engine.models import Action, Call, Message, Turn
 
 SHOWN_CHARACTERS = 10_000
@@ -43,18 +44,25 @@ class Step:
     calls: list[Call]
     reply: Excerpt
     uses: list[ToolUse] = field(default_factory=list)
-    # What the runtime said to a reply that called nothing.
-    remark: Excerpt | None = None
+    # What the runtime said to a reply that called nothing, or before the next one.
+    remarks: list[Excerpt] = field(default_factory=list)
 
 
-def opening(turn: Turn) -> dict[str, Excerpt | None]:
+def opening(turn: Turn) -> dict[str, Any]:
     """A system prompt is stored only when it changes, so it may belong to an earlier turn."""
     prompt = _messages(turn.messages.filter(role="user")).first()
     if prompt is None:
         return {}
     earlier = Message.objects.filter(thread_id=turn.thread_id, role="system", id__lt=prompt.id)
     system = _messages(earlier).last()
-    return {"system": system and _said(turn, system), "prompt": _said(turn, prompt)}
+    later = turn.messages.filter(id__gt=prompt.id)
+    if reply := later.filter(role="assistant").order_by("id").values_list("id", flat=True).first():
+        later = later.filter(id__lt=reply)
+    return {
+        "system": system and _said(turn, system),
+        "prompt": _said(turn, prompt),
+        "additions": [_said(turn, message) for message in _messages(later)],
+    }
 
 
 def reply_marks(turn: Turn) -> list[tuple[int, int]]:
@@ -95,12 +103,21 @@ def steps(turn: Turn, marks: Sequence[tuple[int, int]], chosen: range) -> list[S
         elif message.call_id in uses:
             uses[message.call_id].told = said
         else:
-            found[-1].remark = said
+            found[-1].remarks.append(said)
     return found
 
 
 def proposals(turn: Turn) -> list[ToolUse]:
     """The actions that the turn was given to carry out, which no model called."""
+    return _uses(turn.actions.filter(call_id=""))
+
+
+def program_actions(turn: Turn) -> list[ToolUse]:
+    """What an external agent did with its own tools."""
+    return _uses(turn.actions.filter(tool__startswith=PROGRAM_TOOL).exclude(call_id=""))
+
+
+def _uses(actions: QuerySet[Action]) -> list[ToolUse]:
     return [
         ToolUse(
             action.tool,
@@ -108,7 +125,7 @@ def proposals(turn: Turn) -> list[ToolUse]:
             action=action,
             result=_result(action),
         )
-        for action in _actions(turn.actions.filter(call_id=""))
+        for action in _actions(actions)
     ]
 
 

@@ -38,6 +38,7 @@ def turn_detail(request: TeamRequest, turn_id: str) -> HttpResponse:
     if not page.has_next():
         context["unanswered"] = turn.calls.filter(seq__gt=marks[-1][1] if marks else 0).order_by("seq")
         context["proposals"] = transcript.proposals(turn)
+        context["program_actions"] = transcript.program_actions(turn)
     return render(request, "records/turn.html", context)
 
 

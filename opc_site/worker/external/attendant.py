@@ -124,10 +124,7 @@ class Attendant:
         return None
 
     async def _note(self, deed: Deed) -> None:
-        if deed.settled or deed.calls_one_of(self.names):
-            return
-        if not deed.has_ended:
-            self.loop.place.streams.report(self.loop.source, deed.title)
+        if deed.settled or not deed.has_ended or deed.calls_one_of(self.names):
             return
         deed.settled = True
         tool, found = await off_loop(partial(deed.rated, self.workspace)), Outcome("")

@@ -58,8 +58,14 @@ class Client:
         # Before the prompt, updates are a loaded session's history.
         self.prompted = False
         self.cancelled = self.has_failed = False
+        self.said: list[str] = []
         self.deeds: dict[str, Deed] = {}
         self.questions: list[Question] = []
+
+    @property
+    def reply(self) -> str:
+        """What it has said since its last tool call."""
+        return self.clean("".join(self.said))
 
     async def open(self, launch: Launch, *, workspace: Path, desk: dict[str, Any], resume: str) -> bool:
         """Whether it has resumed the session `resume`. If not, it has started another."""
@@ -94,7 +100,7 @@ class Client:
         if ending.usage:
             self.meter.reported = schema.Usage.model_validate(ending.usage)
         if self.has_failed:
-            raise RequestError(INTERNAL_ERROR, "".join(self.draft.text))
+            raise RequestError(INTERNAL_ERROR, self.reply)
         return ending.stop_reason
 
     async def cancel(self) -> None:
@@ -119,9 +125,8 @@ class Client:
     def _update(self, update: dict[str, Any]) -> None:
         match update:
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(chunk)}}:
-                text = self.clean((self.draft.text.pop() if self.draft.text else "") + chunk)
-                self.draft.text += filter(None, [text[:-OVERLAP], text[-OVERLAP:]])
-                self.draft.received += len(chunk)
+                self.said.append(chunk)
+                self._show(chunk)
             case {"sessionUpdate": "tool_call" | "tool_call_update"}:
                 self.events.put_nowait(self._describe(schema.ToolCallUpdate.model_validate(update)))
             case {"sessionUpdate": "usage_update", "used": int(used)}:
@@ -129,6 +134,11 @@ class Client:
             # Codex gives a provider's error as its reply, and ends as if all were well.
             case {"_meta": {"codex": {"threadStatus": {"type": "systemError"}}}}:
                 self.has_failed = True
+
+    def _show(self, piece: str) -> None:
+        text = self.clean((self.draft.text.pop() if self.draft.text else "") + piece)
+        self.draft.text += filter(None, [text[:-OVERLAP], text[-OVERLAP:]])
+        self.draft.received += len(piece)
 
     async def _permission(self, request: schema.RequestPermissionRequest) -> dict[str, str]:
         """Never chooses "always": the program would stop asking."""
@@ -143,12 +153,13 @@ class Client:
     def _describe(self, update: schema.ToolCallUpdate) -> Deed:
         if update.tool_call_id not in self.deeds:
             self.deeds[update.tool_call_id] = Deed()
-            # Only what it says after its last tool call is its reply.
-            self.draft.text.clear()
+            self.said.clear()
         deed = self.deeds[update.tool_call_id]
         fields = json.dumps(update.model_dump(by_alias=True, exclude_none=True))
-        had_ended = deed.has_ended
+        had_ended, title = deed.has_ended, deed.title
         deed.update(parse_arguments(scrub(fields, self.secrets)) or {"kind": "other"})
+        if deed.title != title:
+            self._show(f"\n→ {deed.title[:200]}\n")
         if not (had_ended or self.cancelled) and all(each.has_ended for each in self.deeds.values()):
             self.meter.calls += 1
         return deed

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
+from opc_site.agents.runners import PROGRAM_TOOL
 from opc_site.tools.tool import Caller, Effect, Risk, Tool
 from opc_site.worker.external import SERVER
 
-# The ledger's names for a program's own tools start with this.
-PREFIX = "program_"
 READS = ("read", "search", "think")
 EDITS = ("edit", "delete", "move")
 
@@ -105,7 +104,7 @@ def _is_plain_file(workspace: Path, path: str) -> bool:
 
 def _tool(kind: str, effect: Effect, risk: Risk, *, elsewhere: bool = False) -> Tool:
     """The two names keep an "always allow" for the workspace from covering other places."""
-    return Tool(f"{PREFIX}{kind}{'_elsewhere' if elsewhere else ''}", "", {}, effect, risk, _never)
+    return Tool(f"{PROGRAM_TOOL}{kind}{'_elsewhere' if elsewhere else ''}", "", {}, effect, risk, _never)
 
 
 def _never(caller: Caller, arguments: dict[str, Any]) -> NoReturn:

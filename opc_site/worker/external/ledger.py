@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from opc_site.agents.runners import PROGRAM_TOOL
 from opc_site.engine.actions import close_action, record_files, record_outcome, report, unfinished_actions
 from opc_site.engine.gate import admit
 from opc_site.engine.models import Action, ActionStatus, Turn, TurnStatus
@@ -11,7 +12,6 @@ from opc_site.engine.threads import append
 from opc_site.engine.turns import move
 from opc_site.llm.results import new_call_id
 from opc_site.tools.tool import Effect, Outcome, Risk, Tool
-from opc_site.worker.external.deeds import PREFIX
 from opc_site.worker.external.wording import as_json
 
 prompts = Prompts(__file__)
@@ -38,7 +38,7 @@ def record(turn: Turn, *, action_id: str, tool: Tool, arguments: dict[str, Any],
         action = _enter(turn, tool.name, arguments, effect=tool.effect, risk=tool.risk)
     record_outcome(action, outcome)
     if turn.status == TurnStatus.RUNNING:
-        change(turn, lost_leases=0)
+        change(turn, lost_leases=0, error="")
 
 
 def record_workspace(turn: Turn, found: Outcome) -> None:
@@ -47,7 +47,7 @@ def record_workspace(turn: Turn, found: Outcome) -> None:
     if cut_short:
         record_files(cut_short[0], found)
     elif found.changes:
-        action = _enter(turn, f"{PREFIX}changes", {}, effect=Effect.WRITE, risk=Risk.R1)
+        action = _enter(turn, f"{PROGRAM_TOOL}changes", {}, effect=Effect.WRITE, risk=Risk.R1)
         close_action(action, ActionStatus.EXECUTED, "These files had changed when the program ended.")
         record_files(action, found)
 
@@ -60,7 +60,7 @@ def hear_decisions(turn: Turn) -> None:
         move(turn, TurnStatus.WAITING)
         return
     told = turn.messages.filter(role="user").order_by("id").values_list("seq", flat=True).last() or 0
-    asked = turn.run.checkpoints.filter(turn=turn, seq__gt=told, action__tool__startswith=PREFIX)
+    asked = turn.run.checkpoints.filter(turn=turn, seq__gt=told, action__tool__startswith=PROGRAM_TOOL)
     if decided := fetch(turn.run, turn.actions.filter(id__in=asked.values("action")).order_by("seq")):
         news = [(each.tool, as_json(each.arguments), each.finished_at and report(each)) for each in decided]
         append(turn, role="user", text=prompts("decisions", news=news))
@@ -74,7 +74,7 @@ def drop_unused(turn: Turn) -> None:
 
 
 def _open_actions(turn: Turn) -> list[Action]:
-    return [action for action in unfinished_actions(turn) if action.tool.startswith(PREFIX)]
+    return [action for action in unfinished_actions(turn) if action.tool.startswith(PROGRAM_TOOL)]
 
 
 def _enter(turn: Turn, tool: str, arguments: dict[str, Any], **rating: Any) -> Action:
@@ -84,7 +84,7 @@ def _enter(turn: Turn, tool: str, arguments: dict[str, Any], **rating: Any) -> A
             turn=turn,
             agent=turn.agent,
             subject=turn.subject,
-            call_id=f"{PREFIX}{new_call_id()}",
+            call_id=f"{PROGRAM_TOOL}{new_call_id()}",
             tool=tool,
             arguments=arguments,
             **rating,

@@ -59,7 +59,7 @@ async def running(
 ) -> AsyncIterator[Pipes]:
     """On leaving, nothing that the program started is alive."""
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-I", "-S", KEEPER, str(os.getpid()), *command),
+        *(sys.executable, "-I", "-S", str(KEEPER), str(os.getpid()), *command),
         stdin=PIPE,
         stdout=PIPE,
         stderr=PIPE,

@@ -59,7 +59,6 @@ class Visit:
             )
             launch = await off_loop(prepare)
         self.has_started, self.meter.reports_last_call_only = True, launch.reports_last_call_only
-        loop.place.streams.report(loop.source, f"Starting {job.runner.name}")
         program = running(launch.command, environment=launch.environment, folder=home, stderr=self.stderr)
         try:
             async with program as pipes:
@@ -73,7 +72,7 @@ class Visit:
                         reason = await self._converse(attendant, text)
         except FAILURES as error:
             raise self._failure(error) from None
-        text = "".join(self.draft.text)
+        text = client.reply
         calls = [replace(call, arguments=client.clean(call.arguments)) for call in attendant.calls]
         if reason == "end_turn" and not client.by_mcp and (written := result_from_text(text, self.specs)):
             calls = [written]
@@ -83,7 +82,7 @@ class Visit:
     async def _open(self, attendant: Attendant, launch: Launch, desk: dict[str, Any]) -> str:
         """Gives the prompt."""
         job, history, client = self.job, self.job.history, attendant.client
-        whose = {"runner": job.runner.slug, "provider": self.model.provider_key}
+        whose: dict[str, Any] = {"runner": job.runner.slug, "provider": self.model.provider_key}
         known = await self.loop.place.store.call(partial(memory.recall, job.thread_id, **whose))
         async with self.loop.interruptible(), asyncio.timeout(PROGRAM_START_SECONDS):
             resumed = await client.open(
@@ -130,5 +129,5 @@ class Visit:
             cause = f"did not start within {PROGRAM_START_SECONDS} seconds."
         else:
             cause = "gave an answer that is not of the Agent Client Protocol."
-        text = clip(storable(scrub(f"{self.job.runner.name} {cause}", self.secrets)), 1500).strip()
+        text = clip(" ".join(storable(scrub(f"{self.job.runner.name} {cause}", self.secrets)).split()), 1500)
         return ModelError(text, retryable=getattr(error, "code", None) != AUTH_REQUIRED)

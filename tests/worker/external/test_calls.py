@@ -86,3 +86,10 @@ def test_usage_counts_and_an_overdrawn_budget_pauses_the_program(puppet, roundta
 def test_a_program_that_never_stops_calling_tools_fails(puppet, roundtable):
     puppet([["run", "true", None, False]] * 4)
     assert "limit of 3 calls" in rests(ask(roundtable(manager="solo", max_calls=3)), "failed").error
+
+
+def test_a_manager_is_told_that_a_program_has_tools_of_its_own(puppet, roundtable, model_server):
+    puppet()
+    play(model_server, chair=[call("dispatch", mode="manager_only", answer="No need.")])
+    rests(ask(roundtable("solo")))
+    assert "those of puppet; effects: read, write, external; risk: R3" in asked(model_server, "chair")[0].text

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from django.urls import reverse
 
 from opc_site.engine.controls import cancel_run, resume_run, stop_run
 from tests.engine.scripting import column, decide, folder, rests
@@ -60,7 +61,7 @@ def test_a_read_only_session_refuses_writes_and_a_title_cannot_pass_for_our_own_
     assert not list(Path(folder(run)).iterdir())
 
 
-def test_what_it_does_unasked_is_recorded_and_a_change_of_mode_is_refused(puppet, roundtable):
+def test_what_it_does_unasked_is_recorded_and_a_change_of_mode_is_refused(puppet, roundtable, viewer_client):
     puppet([["run", "echo kept | tee made", None, False], ["run", "true", {"kind": "switch_mode"}], DONE])
     run = rests(ask(roundtable(manager="solo", write_policy="auto")))
     assert column(run.actions, "tool", "status") == [
@@ -70,6 +71,7 @@ def test_what_it_does_unasked_is_recorded_and_a_change_of_mode_is_refused(puppet
     assert column(run.actions, "result")[0] == "kept\n"
     assert run.file_versions.get(path="made").manifest == column(run.actions, "manifest")[1] != ""
     assert logged(run, "chosen") == [{"chosen": "reject_once"}]
+    assert "tee made" in viewer_client.get(reverse("turn", args=[run.turns.get().id])).text
 
 
 def test_an_action_that_a_stop_cut_short_is_for_a_person_to_judge(puppet, roundtable):

@@ -2,8 +2,10 @@
 
 import os
 import sys
+from pathlib import Path
 
 import pytest
+from django.urls import reverse
 
 from opc_site.agents.models import Program
 from opc_site.engine import bus
@@ -63,13 +65,13 @@ def test_killing_the_worker_ends_the_tree_and_the_next_one_resumes_the_session(s
 
 
 @pytest.mark.parametrize("failure", ["refuse", "crash"])
-def test_a_failed_session_is_never_resumed_and_the_thread_says_so(puppet, roundtable, failure):
+def test_a_failed_session_is_never_resumed_and_the_thread_says_so(puppet, roundtable, failure, viewer_client):
     puppet([[failure, f"Out of order, with {KEY}"]], [DONE])
     run = rests(ask(roundtable(manager="solo"), "Paint the door."))
     assert "Out of order, with [secret]" in column(run.calls, "error")[0]
     assert not logged(run, "method", "session/load")
     assert all(part in prompts(run)[1] for part in ("Act as solo.", "Paint the door.", "replayed"))
-    assert run.turns.get().messages.filter(text__contains="replayed").count() == 1
+    assert "context was replayed" in viewer_client.get(reverse("turn", args=[run.turns.get().id])).text
 
 
 @pytest.mark.parametrize("forgetful", [False, True])
@@ -98,18 +100,21 @@ def test_it_has_only_its_own_key_and_folders(puppet, roundtable, monkeypatch, se
     assert (environment["OPENAI_API_KEY"], environment["MODEL"]) == (KEY, "solo")
     assert (run.actions.get().result, run.answer) == ("[secret]\nprograms\nworkspaces\n", "It is [secret]")
 
-    assert os.path.isdir(environment["HOME"])
+    assert Path(environment["HOME"]).is_dir()
     delete_session(session=run.session)
-    assert not os.path.exists(environment["HOME"])
+    assert not Path(environment["HOME"]).exists()
 
 
 def test_its_reply_streams_before_it_ends(puppet, roundtable, monkeypatch):
     hints, publish = [], bus.publish
     monkeypatch.setattr(bus, "publish", lambda channel, sent: (hints.extend(sent), publish(channel, sent)))
-    puppet([["say", "Half ", "way"], ["wait"]])
+    puppet([["say", "Half ", "way"], ["run", "true", None, False], ["wait"]])
     run = ask(roundtable(manager="solo"))
     eventually(
-        lambda: "".join(hint.get("text", "") for hint in hints if hint.get("run") == run.id) == "Half way"
+        lambda: (
+            "".join(hint.get("text", "") for hint in hints if hint.get("run") == run.id)
+            == "Half way\n→ true\n"
+        )
     )
 
 
