@@ -59,8 +59,8 @@ class AgentForm(forms.Form):
         required=False,
         help_text=_(
             "What carries out its turns. Only an operator can choose a program: it has tools of its own, "
-            "which run on the server with access to its network. A program cannot be held to a budget in advance, "
-            "so it can overspend before it is paused."
+            "which run on the server with access to its network. A program cannot be held to a budget "
+            "in advance, so it can overspend before it is paused."
         ),
     )
     tools = forms.Field(required=False, widget=forms.MultipleHiddenInput)

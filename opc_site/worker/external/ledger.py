@@ -43,7 +43,8 @@ def record(turn: Turn, *, action_id: str, tool: Tool, arguments: dict[str, Any],
 
 def record_workspace(turn: Turn, found: Outcome) -> None:
     """Credits the program with the changes that none of its finished actions accounts for."""
-    cut_short = [action for action in _open_actions(turn) if action.status == ActionStatus.RUNNING]
+    begun = (ActionStatus.RUNNING, ActionStatus.UNKNOWN)
+    cut_short = [action for action in _open_actions(turn) if action.status in begun]
     if cut_short:
         record_files(cut_short[0], found)
     elif found.changes:
