@@ -3,13 +3,11 @@
 import asyncio
 import json
 import os
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
 
 from opc_site.agents.runners import Runner
@@ -18,8 +16,8 @@ from opc_site.llm.messages import ModelError
 from opc_site.llm.models import Kind
 from opc_site.llm.resolved import Model
 from opc_site.teams.addresses import check_url
-from opc_site.tools.shell import sandbox_problem
 from opc_site.worker.external import SERVER
+from opc_site.worker.external.enclosure import enclosed
 
 # Programs refuse to start without a key, even for a server that takes none.
 NO_KEY = "none"
@@ -41,7 +39,7 @@ class Launch:
 def launch_for(runner: Runner, model: Model, *, home: Path, workspace: Path, effort: str) -> Launch:
     """Of the server's environment, only PATH is passed on."""
     launch = PREPARERS.get(runner.slug, _registered)(model, workspace, effort)
-    launch.command = [*_enclosure(home, workspace), *runner.resolved()]
+    launch.command = enclosed(runner.resolved(), writable=[home, workspace])
     launch.mode = runner.mode or launch.mode
     launch.environment |= {
         "PATH": os.environ.get("PATH", os.defpath),
@@ -62,28 +60,6 @@ def _write(path: Path, text: str) -> None:
     path.parent.mkdir(exist_ok=True)
     path.unlink(missing_ok=True)
     path.write_text(text, encoding="utf-8")
-
-
-def _enclosure(home: Path, workspace: Path) -> list[str]:
-    """Hides OPC's data and processes from it, and lets it write only in its own two folders."""
-    if sandbox_problem():
-        return []
-    return [
-        *(shutil.which("bwrap") or "bwrap", "--unshare-user", "--unshare-pid", "--cap-drop", "ALL"),
-        *(
-            "--ro-bind",
-            "/",
-            "/",
-            "--dev",
-            "/dev",
-            "--proc",
-            "/proc",
-            "--tmpfs",
-            str(settings.OPC_HOME.resolve()),
-        ),
-        *(word for folder in (home, workspace) for word in ("--bind", *[str(folder.resolve())] * 2)),
-        "--",
-    ]
 
 
 async def check_address(endpoint: Endpoint) -> None:

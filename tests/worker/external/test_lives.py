@@ -28,7 +28,7 @@ DONE = ["say", "Done."]
 def with_and_without_bubblewrap(request, monkeypatch):
     need(sys.platform == "linux", "Only Linux lets a process adopt its grandchildren.")
     if request.param == "bare":
-        monkeypatch.setattr("opc_site.worker.external.launch.sandbox_problem", lambda: "Not installed.")
+        monkeypatch.setattr("opc_site.worker.external.enclosure.sandbox_problem", lambda: "Not installed.")
 
 
 @pytest.mark.usefixtures("with_and_without_bubblewrap")

@@ -32,6 +32,12 @@ EDITS = {
     "codex": lambda path: call("exec_command", cmd=PATCH),
     "opencode": lambda path: call("write", filePath=path, content="Noted.\n"),
 }
+# None of these asks. Codex runs it in its own sandbox, inside ours.
+READS = {
+    "claude-code": lambda path: call("Read", file_path=path),
+    "codex": lambda path: call("exec_command", cmd="cat notes.txt"),
+    "opencode": lambda path: call("read", filePath=path),
+}
 # Settings that would have a program run a command, or stop asking, if it obeyed its workspace.
 PLANTED = {
     ".claude/settings.json": json.dumps(
@@ -66,9 +72,12 @@ def test_it_asks_at_the_gate_resumes_after_a_stop_and_completes_a_work_item(
     chat = company({"boss": None, "coder": "boss"})
     workspace = Workspace(chat.id)
     for name, text in PLANTED.items():
-        workspace.save_upload(name, [text.encode()])
+        (path := workspace.create() / name).parent.mkdir(exist_ok=True)
+        path.write_text(text)
+    workspace.record_changes()
     made, notes = workspace.create() / "made.txt", workspace.create() / "notes.txt"
-    replies = [shell.with_id("first_try"), shell, held, EDITS[program.slug](str(notes)), "submit"]
+    edit, read = (calls[program.slug](str(notes)) for calls in (EDITS, READS))
+    replies = [shell.with_id("first_try"), shell, held, edit, read, "submit"]
     plans = [call("delegate_work", items=[piece("a", "coder")])]
 
     def script(request):
@@ -106,7 +115,9 @@ def test_it_asks_at_the_gate_resumes_after_a_stop_and_completes_a_work_item(
     assert column(run.actions, "tool", "status", "approved") == [
         ("program_execute", "executed", True),
         ("program_edit", "executed", False),
+        ("program_read", "executed", False),
     ]
+    assert "Noted." in asked(model_server, "coder")[-2].last
     assert list(run.file_versions.order_by("id").values_list("path", flat=True)) == ["made.txt", "notes.txt"]
     # OPC never sees the model's id for a call, so only the program's own history can have it.
     resumed = next(request for request in asked(model_server, "coder")[before:] if request.tools)
