@@ -7,20 +7,18 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import Field
 
-from company.delivery import reopen_delivery
-from company.directives import take_directive
+from company.directives import take_directive, take_follow_up
 from company.holds import is_held
 from company.items import add_item, cancel_items, move
-from company.models import Board, Chart, Engagement, Organization, Outcome, WorkItem, WorkKind
+from company.models import Board, Engagement, Organization, Outcome, WorkItem, WorkKind
 from company.office import INTAKE, Office, find_office, office_of
 from company.organizations import organizations_of
 from company.phases import SETTLED, UNSETTLED, Phase
 from company.questions import advance_meetings
-from company.scheduling import tend_marked
-from opc_site.engine.checkpoints import pending
+from company.scheduling import renew_waits, tend_marked
+from opc_site.engine.checkpoints import pending, withdraw
 from opc_site.engine.models import Message, Run, Session, Turn, TurnStatus
 from opc_site.engine.modes import Mode, SessionSettings
-from opc_site.engine.notes import add_note
 from opc_site.engine.rows import change, create, fetch
 from opc_site.engine.runs import complete_run, fail_run, reopen_run
 from opc_site.engine.turns import reopen
@@ -95,11 +93,15 @@ class CompanyMode(Mode):
         if not (run.active_turns or office.board.error or _is_accepted(office) or pending(run)):
             mend_board(office)
         if _is_accepted(office):
-            _cancel_the_rest(office, "The delivery was accepted before it was done.")
-            change(office.board, error="")
-            complete_run(run, answer=run.answer)
+            _complete(office)
         elif office.board.error:
             fail_run(run, error=office.board.error)
+
+    def advance_stopped(self, run: Run) -> None:
+        if _is_accepted(office := office_of(run)):
+            _complete(office)
+        else:
+            renew_waits(office)
 
     def retry(self, run: Run) -> None:
         office = office_of(run)
@@ -120,11 +122,9 @@ class CompanyMode(Mode):
     def steer(self, run: Run, *, text: str, by: User | None, about: str) -> None:
         take_directive(office_of(run), text=text, by=by, about=about)
 
-    def follow_up(self, run: Run, *, text: str, by: User | None) -> bool:
-        office = office_of(run)
+    def follow_up(self, run: Run, *, text: str, by: User | None, about: str) -> bool:
         reopen_run(run)
-        add_note(run, text=text, by=by)
-        reopen_delivery(office, feedback=text, notice="The owner has reopened the delivery.")
+        take_follow_up(office_of(run), text=text, by=by, about=about)
         return True
 
     def suspension(self, run: Run) -> dict[str, Any]:
@@ -156,7 +156,9 @@ class CompanyMode(Mode):
 
 
 def _open_board(run: Run) -> Office:
-    chart = Chart.objects.get(organization__engagements__session_id=run.session_id)
+    # The lock keeps an edit from deleting the chart before this board is there to hold it.
+    organizations = Organization.objects.select_for_update(of=["self"], no_key=True)
+    chart = organizations.get(engagements__session_id=run.session_id).chart
     office = run.memo[Office] = Office(create(Board(run=run, chart=chart)))
     office.dirty, office.reconciling, office.meetings, office.delivery = {}, set(), [], None
     office.intake = add_item(
@@ -179,6 +181,15 @@ def mend_board(office: Office) -> None:
 
 def _is_accepted(office: Office) -> bool:
     return office.delivery is not None and office.delivery.phase == Phase.APPROVED
+
+
+def _complete(office: Office) -> None:
+    run = office.run
+    _cancel_the_rest(office, "The delivery was accepted before it was done.")
+    for checkpoint in pending(run):
+        withdraw(checkpoint)
+    change(office.board, error="")
+    complete_run(run, answer=run.answer)
 
 
 def _cancel_the_rest(office: Office, cause: str) -> None:

@@ -5,16 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from company.models import Report, WorkItem, WorkKind
+from company.models import NoticeKind, Report, WorkItem, WorkKind
 from company.phases import Phase
 from opc_site.engine.models import FileVersion, Run
+from opc_site.llm.local import warnings_about
 
 REVISIONS = 10
 FILES = 24
 LISTED = 10
-SENT_BACK = "The owner sent the delivery back:\n"
-# Notices that only the final decider needs.
-ASIDES = ("You delivered this:", "The owner has reopened the delivery.")
 
 
 class NamedFile(NamedTuple):
@@ -55,21 +53,22 @@ class Package:
     approved: int = 0
     unverified: Shortfall | None = None
     not_done: Shortfall | None = None
+    # The receipt's caveats about the models. Its others are the two shortfalls.
+    warnings: list[str] = field(default_factory=list)
 
 
 def package_of(run: Run, delivery: WorkItem) -> Package:
     reports = list(delivery.reports.order_by("-seq")[: REVISIONS + 1])
     notices = sorted(
         each
-        for rows in (delivery.notices, run.notes)
+        for rows in (delivery.notices.exclude(kind=NoticeKind.REMINDER), run.notes)
         for each in rows.order_by("-seq").values_list("seq", "text")[: 5 * REVISIONS]
     )
 
     def told(after: Report | None, before: Report | None) -> list[str]:
-        between = (
+        return [
             text for seq, text in notices if after and seq > after.seq and (not before or seq < before.seq)
-        )
-        return [text.removeprefix(SENT_BACK) for text in between if not text.startswith(ASIDES)]
+        ]
 
     revisions = [
         Revision(report, report.revision, told(previous, report))
@@ -94,6 +93,7 @@ def package_of(run: Run, delivery: WorkItem) -> Package:
         approved=work.filter(phase=Phase.APPROVED, unverified=False).count(),
         unverified=unverified_in(run),
         not_done=_shortfall(run, kind=WorkKind.WORK, phase__in=[Phase.FAILED, Phase.CANCELLED]),
+        warnings=warnings_about(run.calls.values_list("model", flat=True).distinct()),
     )
 
 

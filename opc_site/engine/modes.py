@@ -81,6 +81,9 @@ class Mode:
         """Reads the run's rows and creates whatever must come next. Idempotent, with no I/O."""
         raise NotImplementedError
 
+    def advance_stopped(self, run: Run) -> None:
+        """What cannot wait for a stopped run to be resumed. Any turn that it creates is held."""
+
     def retry(self, run: Run) -> None:
         """Reopens what made the run fail."""
         raise NotImplementedError
@@ -96,7 +99,7 @@ class Mode:
         """Takes text that was sent to a live run, and answers no question."""
         add_note(run, text=text, by=by)
 
-    def follow_up(self, run: Run, *, text: str, by: User | None) -> bool:
+    def follow_up(self, run: Run, *, text: str, by: User | None, about: str) -> bool:
         """Whether the completed run has taken the text up again. If not, the text starts a new run."""
         return False
 
