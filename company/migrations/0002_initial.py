@@ -43,6 +43,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("seq", models.PositiveIntegerField(default=0)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("news", "News"),
+                            ("verdict", "Verdict"),
+                            ("feedback", "Feedback"),
+                            ("reminder", "Reminder"),
+                        ],
+                        default="news",
+                        max_length=10,
+                    ),
+                ),
                 ("text", models.TextField()),
                 ("told", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),

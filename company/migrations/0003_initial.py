@@ -1,4 +1,5 @@
 import django.db.models.deletion
+from django.conf import settings
 from django.db import migrations, models
 
 
@@ -11,6 +12,7 @@ class Migration(migrations.Migration):
         ("engine", "0002_initial"),
         ("roundtable", "0002_initial"),
         ("teams", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -27,6 +29,22 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="boards", to="company.chart"
             ),
+        ),
+        migrations.AddField(
+            model_name="comment",
+            name="author",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="comment",
+            name="run",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="engine.run"),
         ),
         migrations.AddField(
             model_name="dependency",
@@ -221,6 +239,13 @@ class Migration(migrations.Migration):
             name="on",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="dependants", to="company.workitem"
+            ),
+        ),
+        migrations.AddField(
+            model_name="comment",
+            name="item",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="comments", to="company.workitem"
             ),
         ),
         migrations.AddField(

@@ -179,6 +179,7 @@ class Migration(migrations.Migration):
                 ),
                 ("reason", models.CharField(max_length=40)),
                 ("prompt", models.TextField()),
+                ("reworded", models.BooleanField(default=False)),
                 ("details", models.JSONField(blank=True, default=dict)),
                 ("decision", models.CharField(blank=True, max_length=20)),
                 ("text", models.TextField(blank=True)),
