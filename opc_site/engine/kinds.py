@@ -48,6 +48,8 @@ class TurnKind:
     # A turn that asks no model only carries out the actions that it was given.
     asks_model = True
     hears_notes = True
+    # What carries it out: a name that was given to the worker's `register_loop`.
+    loop = "native"
 
     def read_ahead(self, turns: Sequence[Turn]) -> None:
         """Reads together what would otherwise be read for each of these turns of one run."""

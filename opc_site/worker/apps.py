@@ -1,3 +1,5 @@
+from django.db.models.signals import post_delete
+
 from opc_site.apps import OpcApp
 
 
@@ -7,6 +9,8 @@ class WorkerConfig(OpcApp):
 
     def ready(self) -> None:
         from opc_site.engine.workforce import register_workforce
+        from opc_site.worker.external.homes import session_deleted
         from opc_site.worker.presence import serves_session
 
         register_workforce(serves_session)
+        post_delete.connect(session_deleted, sender="engine.Session")
