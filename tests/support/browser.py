@@ -109,6 +109,8 @@ def assert_accessible(page):
     """No serious axe finding, and nothing that makes the page scroll sideways."""
     from axe_playwright_python.sync_playwright import Axe
 
+    # Halfway through a change of colour scheme, text and background are both grey.
+    page.evaluate("document.getAnimations().filter(a => a instanceof CSSTransition).forEach(a => a.finish())")
     findings = [
         f"{finding['id']}: {node['html']} {node['failureSummary']}"
         for finding in Axe().run(page).response["violations"]
