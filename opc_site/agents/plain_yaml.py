@@ -32,6 +32,9 @@ def read_yaml(text: str) -> list[Any]:
         ]
     except yaml.MarkedYAMLError as error:
         problem = error.problem or ""
+        # The parser looks ahead within a line, and may reach a limit of its own first.
+        if "nesting depth" in problem:
+            raise _too_deep() from None
         if error.problem_mark and error.problem_mark.line < len(lines := text.split("\n")):
             line = lines[error.problem_mark.line]
             if "\t" in line[: len(line) - len(line.lstrip())]:
@@ -48,6 +51,10 @@ def _not_yaml(mark: Any, problem: str) -> ValidationError:
     return ValidationError(
         _("Line %(line)d is not valid YAML: %(problem)s.") % {"line": mark.line + 1, "problem": problem}
     )
+
+
+def _too_deep() -> TooLarge:
+    return TooLarge(_("YAML can be nested at most %d deep.") % limits.YAML_DEPTH)
 
 
 class _Builder:
@@ -105,7 +112,7 @@ class _Builder:
         self.count += size
         self.deepest = max(self.deepest, depth)
         if depth > limits.YAML_DEPTH:
-            raise TooLarge(_("YAML can be nested at most %d deep.") % limits.YAML_DEPTH)
+            raise _too_deep()
         if self.count > limits.YAML_VALUES:
             raise TooLarge(
                 _("YAML can hold at most %s values, counting what its aliases stand for.")
