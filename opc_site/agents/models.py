@@ -29,6 +29,8 @@ class Agent(Identified):
     reasoning_effort = models.CharField(max_length=10, choices=Effort, blank=True)
     runner = models.CharField(max_length=100, default=NATIVE)
     tools = models.JSONField(default=list, blank=True)
+    # Kept by the skill services, so that the turns of an agent with none make no query for them.
+    has_skills = models.BooleanField(default=False, editable=False)
     # A deleted agent keeps its row, so that its past work keeps its author.
     deleted = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -39,6 +41,23 @@ class Agent(Identified):
                 fields=["team", "slug"], condition=models.Q(deleted=False), name="one_agent_a_slug"
             )
         ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Skill(Identified):
+    """Instructions for one kind of task, which an agent reads only when it needs them."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="skills", db_index=False)
+    name = models.SlugField(max_length=100, allow_unicode=True, db_index=False)
+    description = models.CharField(max_length=4000, blank=True)
+    instructions = models.TextField()
+    agents = models.ManyToManyField(Agent, related_name="skills", blank=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "name"], name="one_skill_a_name")]
 
     def __str__(self) -> str:
         return self.name
