@@ -22,6 +22,7 @@ SHORTEST_RESULT_BYTES = 400
 RESULTS_LISTED = 100
 BOARD_LINES = 200
 GOAL_BYTES = 8000
+BRIEFS_ABOVE_BYTES = 4000
 ROLES_BYTES = 12_000
 FILES_LISTED = 50
 ANSWERS_LISTED = 10
@@ -62,12 +63,13 @@ def _brief(office: Office, item: WorkItem) -> str:
             asked=asked if item.kind == WorkKind.DELIVERY else [],
         )
     needed = WorkItem.objects.filter(dependants__item=item)
+    above = [each for each in office.above(item) if each.kind == WorkKind.WORK]
     return prompts(
         "brief",
         role=role,
         item=item,
         goal=clip(run.goal, GOAL_BYTES),
-        above=[above.title for above in office.above(item) if above.kind == WorkKind.WORK][::-1],
+        above=[(each.title, clip(each.brief, BRIEFS_ABOVE_BYTES // len(above))) for each in reversed(above)],
         needed=results_text(needed) if item.has_dependencies else "",
         files=attachments(run),
     )
