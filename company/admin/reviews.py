@@ -18,9 +18,7 @@ class NewCardForm(ServiceForm):
         by: Any = self.request.user
         add_card(item=(item := self.cleaned_data["work_item"]), by=by)
         if not (card := item.cards.filter(outcome="").first()):
-            raise Conflict(
-                gettext("No review can start while the run stands still. Resume or retry it first.")
-            )
+            raise Conflict(gettext("No review can start in a run that has failed. Retry it first."))
         return card
 
 

@@ -5,12 +5,12 @@ import pytest
 from playwright.sync_api import expect
 
 from company.models import Board, Question, Report, ReviewCard, WorkItem
-from opc_site.engine.controls import stop_run
+from opc_site.engine.controls import resume_run, stop_run
 from opc_site.engine.models import Checkpoint, Run, Session
 from tests.engine.test_admin import MARKUP, act, logged, text, url
 from tests.support.company import piece
 from tests.support.forms import open_form
-from tests.support.model_server import call, default_script
+from tests.support.model_server import call, default_script, fail
 from tests.support.runs import pending, wait_for
 from tests.support.waiting import eventually
 
@@ -104,11 +104,16 @@ def test_adding_a_card_replaces_the_open_one(operator_client, held_board):
     assert "in review" in text(add(work_item=held_board["a"].id))
     add(work_item=held_board["b"].id)
     stop_run(run=held_board.run, by=None)
-    assert "Resume or retry it first" in text(add(work_item=held_board["b"].id))
-    assert list(held_board["b"].cards.order_by("attempt").values_list("outcome", flat=True)) == [
-        "superseded",
-        "",
-    ]
+    add(work_item=held_board["b"].id)
+    cards = held_board["b"].cards.order_by("attempt")
+    assert [card.outcome for card in cards.all()] == ["superseded", "superseded", ""]
+    assert cards.last().turn.status == "held"
+
+    held_board.server.script = lambda request: fail(400) if "submit_verdict" in request.tools else None
+    resume_run(run=held_board.run, by=None)
+    wait_for(held_board.run, "failed")
+    assert "Retry it first" in text(add(work_item=held_board["b"].id))
+    assert [card.outcome for card in cards.all()] == ["superseded", "superseded", ""]
 
 
 def test_a_companys_checkpoint_is_reworded_cancelled_and_answered(operator_client, edit, held_board):
