@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import Field
 
+from company.decisions import Attention
 from company.directives import take_directive, take_follow_up
 from company.holds import is_held
 from company.items import add_item, cancel_items, move
@@ -16,7 +17,7 @@ from company.organizations import organizations_of
 from company.phases import SETTLED, UNSETTLED, Phase
 from company.questions import advance_meetings
 from company.scheduling import renew_waits, tend_marked
-from opc_site.engine.checkpoints import pending, withdraw
+from opc_site.engine.checkpoints import Response, pending, resolve, withdraw
 from opc_site.engine.models import Message, Run, Session, Turn, TurnStatus
 from opc_site.engine.modes import Mode, SessionSettings
 from opc_site.engine.rows import change, create, fetch
@@ -117,6 +118,13 @@ class CompanyMode(Mode):
         reviewing = run.review_cards.filter(outcome="").values("turn_id")
         for turn in fetch(run, run.turns.filter(status=TurnStatus.FAILED, id__in=reviewing)):
             reopen(turn)
+
+    def retry_parts(self, run: Run, *, by: User | None) -> bool:
+        """One refused key can stop a hundred items."""
+        stuck = pending(run, kind=Attention.name, reason=Phase.NEEDS_ATTENTION)
+        for checkpoint in stuck:
+            resolve(checkpoint, Response(by=by, decision="retry"))
+        return bool(stuck)
 
     def cancel(self, run: Run) -> None:
         _cancel_the_rest(office_of(run), "The run ended before it was done.")

@@ -90,7 +90,9 @@ def _shown(run: Run, board: Board) -> Shown:
         graph=graph_of(run, roles, items, size=BOXES, page=1),
         meetings=list(meetings_of(list(meetings[:MEETINGS])).values()),
         counts=items.filter(kind=WorkKind.WORK).aggregate(
-            all=Count("id"), closed=Count("id", filter=Q(phase__in=SETTLED))
+            all=Count("id"),
+            closed=Count("id", filter=Q(phase__in=SETTLED)),
+            stuck=Count("id", filter=Q(phase=Phase.NEEDS_ATTENTION)),
         ),
         package=package,
         halt=_halt(run) if run.status == RunStatus.STOPPED else None,

@@ -52,6 +52,8 @@ def retry_run(*, run: Run, by: User | None) -> Run:
         _session, last = lock_last_run(run.session_id)
         if last is None or last.id != run.id:
             raise Conflict(_("The session has gone on since this run. Send the message again instead."))
+        if last.is_live and mode_of(last).retry_parts(last, by=by):
+            return last
         if last.status != RunStatus.FAILED:
             raise Conflict(_("Only a failed run can be retried."))
         reopen_run(last)

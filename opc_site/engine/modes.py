@@ -92,6 +92,10 @@ class Mode:
         """Reopens what made the run fail."""
         raise NotImplementedError
 
+    def retry_parts(self, run: Run, *, by: User | None) -> bool:
+        """Whether a live run had parts that waited for a person to mend something. They now go on."""
+        return False
+
     def cancel(self, run: Run) -> None:
         """Closes the mode's own rows. The turns and checkpoints that it leaves open are closed next."""
 

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from company.editing import set_phase
 from opc_site import limits
 from tests.company.staging import DEEP, NEVER, delegate, needs, submit
 from tests.support.company import FLAT, piece
@@ -149,6 +150,26 @@ def test_prose_counts_as_a_report_but_a_broken_call_does_not(firm, reply, phase)
     firm.delivered()
     assert firm.item("a").phase == phase
     assert ("Here it is." in firm.request("delivery").last) == (phase == "approved")
+
+
+def test_retry_sets_going_every_item_that_needs_attention_but_none_that_is_paused(firm, owner, api, client):
+    run = firm.play("a", "b", "c", script={"a": [fail(401)], "b": [fail(401)], "c": [submit().after(NEVER)]})
+    set_phase(item=firm.reaches("c", "running"), phase="paused", by=owner.user)
+    firm.rests()
+    client.force_login(owner.user)
+    assert "Retry all that need attention" in client.get(f"/sessions/{run.session_id}/").text
+    assert api.post(f"runs/{run.id}/retry/").status_code == 200
+    firm.rests()
+    assert [firm.item(key).phase for key in "abc"] == ["approved", "approved", "paused"]
+    assert api.post(f"runs/{run.id}/retry/").status_code == 409
+
+
+def test_item_is_given_the_goals_above_it(firm):
+    part = piece("part", "lead", brief="Use metric units throughout.")
+    firm.play(part, script={"part": [delegate(piece("piece", "coder"))]}, roles=DEEP)
+    for goal in ("Build the thing.", "Title of part", "Use metric units throughout."):
+        assert goal in firm.request("piece").last
+    firm.delivered()
 
 
 def test_refused_key_needs_a_person_who_can_retry_or_give_up(firm):
