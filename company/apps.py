@@ -15,9 +15,9 @@ class CompanyConfig(OpcApp):
         from company.mode import CompanyMode
         from company.models import WorkItem
         from company.organizations import keep_staff
-        from company.presets import install_organizations
         from company.pages.live import LiveBoard, LiveItem
         from company.pages.panel import CompanyPanel
+        from company.presets import install_organizations
         from company.questions import ColleagueTurn, OwnerQuestion
         from company.reviews import ReviewTurn
         from company.submissions import ChecksTurn

@@ -1,7 +1,8 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, Any
 
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import Field
@@ -11,12 +12,22 @@ from opc_site.agents.models import Agent
 from opc_site.agents.services import agents_of
 from opc_site.engine.models import Run, Session
 from opc_site.engine.modes import Mode, SessionSettings
-from opc_site.engine.rows import change
+from opc_site.engine.rows import add, change
 from opc_site.engine.runs import complete_run, fail_run
+from opc_site.prepared import first, prepared
 from opc_site.teams.models import Team
 from roundtable.discussions import abandon_discussion, advance_discussion, open_discussion, retry_discussion
-from roundtable.models import Assignment, Dispatching, Phase, Roundtable, SchemaStatus, Seat, SeatStatus
-from roundtable.table import Table, load_table
+from roundtable.models import (
+    Assignment,
+    Discussion,
+    Dispatching,
+    Phase,
+    Roundtable,
+    SchemaStatus,
+    Seat,
+    SeatStatus,
+)
+from roundtable.table import Table, table_by_id
 
 Slug = Annotated[str, Field(max_length=100)]
 OWN_SETTINGS = ("dispatch", "cross_review", "schema_repair", "max_rounds", "seat_timeout_seconds")
@@ -37,8 +48,9 @@ def create_roundtable(
     settings: RoundtableSettings, agents: dict[str, Agent], **owner: Session | Run
 ) -> Roundtable:
     own = {name: getattr(settings, name) for name in OWN_SETTINGS}
-    roundtable = Roundtable.objects.create(manager=agents.get(settings.manager), **owner, **own)
-    Seat.objects.bulk_create(Seat(roundtable=roundtable, agent=agents[slug]) for slug in settings.seats)
+    roundtable = add(Roundtable(manager=agents.get(settings.manager), **owner, **own))
+    for slug in settings.seats:
+        add(Seat(roundtable=roundtable, agent=agents[slug]))
     return roundtable
 
 
@@ -54,10 +66,7 @@ class RoundtableMode(Mode):
         if len(set(settings.seats)) < len(settings.seats):
             raise ValidationError({"seats": _("An agent can have only one seat.")})
         named = {"seats": settings.seats, "manager": [settings.manager] if settings.manager else []}
-        agents = {
-            agent.slug: agent
-            for agent in agents_of(team).filter(slug__in=[*settings.seats, settings.manager])
-        }
+        agents = {agent.slug: agent for agent in _agents(team.id, [*settings.seats, settings.manager])}
         if faults := {
             field: _("There is no agent named %s.") % ", ".join(unknown)
             for field, slugs in named.items()
@@ -70,13 +79,12 @@ class RoundtableMode(Mode):
         create_roundtable(settings, checked, session=session)
 
     def describe_sessions(self, sessions: Sequence[Session]) -> dict[str, dict[str, Any]]:
-        rows = Roundtable.objects.filter(session__in=sessions).order_by("seats__id")
         described: dict[str, dict[str, Any]] = {}
-        for row in rows.values("session_id", "manager__slug", "seats__agent__slug", *OWN_SETTINGS):
-            own = {"seats": [], "manager": row["manager__slug"], **{name: row[name] for name in OWN_SETTINGS}}
-            seats = described.setdefault(row["session_id"], own)["seats"]
-            if row["seats__agent__slug"]:
-                seats.append(row["seats__agent__slug"])
+        for session_id, manager, seat, *values in _described([session.id for session in sessions]):
+            own = {"seats": [], "manager": manager, **dict(zip(OWN_SETTINGS, values, strict=True))}
+            seats = described.setdefault(session_id, own)["seats"]
+            if seat:
+                seats.append(seat)
         return described
 
     def describe_runs(self, runs: Sequence[Run]) -> dict[str, dict[str, Any]]:
@@ -124,10 +132,31 @@ class RoundtableMode(Mode):
         abandon_discussion(_table(run))
 
 
+@prepared
+def _agents(team_id: str, slugs: Collection[str]) -> QuerySet[Agent]:
+    return agents_of(team_id).filter(slug__in=slugs)
+
+
+@prepared
+def _roundtable(session_id: str) -> QuerySet[Roundtable]:
+    return Roundtable.objects.select_related("manager").filter(session_id=session_id)
+
+
+@prepared
+def _described(session_ids: Collection[str]) -> QuerySet[Roundtable, tuple[Any, ...]]:
+    rows = Roundtable.objects.filter(session_id__in=session_ids).order_by("seats__id")
+    return rows.values_list("session_id", "manager__slug", "seats__agent__slug", *OWN_SETTINGS)
+
+
+@prepared
+def _discussion_ids(run_id: str) -> QuerySet[Discussion, str]:
+    return Discussion.objects.filter(run_id=run_id).values_list("id", flat=True)
+
+
 def _table(run: Run) -> Table:
     if Table not in run.memo:
-        stored = None if run._state.adding else load_table(run)
-        run.memo[Table] = stored or open_discussion(
-            run, Roundtable.objects.select_related("manager").get(session_id=run.session_id)
+        stored = None if run._state.adding else first(_discussion_ids(run.id))
+        run.memo[Table] = (
+            table_by_id(run, stored) if stored else open_discussion(run, _roundtable(run.session_id)[0])
         )
     return run.memo[Table]

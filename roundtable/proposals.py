@@ -1,12 +1,15 @@
 """Actions that seats proposed, and the ledger as the synthesis is told it."""
 
 from collections import Counter
+from collections.abc import Collection
 
 import orjson
+from django.db.models import QuerySet
 
 from opc_site.engine.models import Action, ActionStatus, WritePolicy
 from opc_site.engine.rows import change, fetch
 from opc_site.engine.turns import add_turn
+from opc_site.prepared import prepared
 from opc_site.text import clip
 from opc_site.tools.registry import load_tools
 from opc_site.tools.tool import Effect
@@ -39,10 +42,15 @@ def ledger(table: Table) -> list[str]:
     return ledger_lines({seat.id: seat.agent.name for seat in table.assignments})
 
 
+@prepared
+def _actions(subjects: Collection[str]) -> QuerySet[Action]:
+    return Action.objects.filter(subject__in=subjects).order_by("seq")
+
+
 def ledger_lines(names: dict[str, str]) -> list[str]:
     """A line for each action of these subjects, under its name. An agent's own reads are only counted."""
     lines, reads = [], Counter[str]()
-    for action in Action.objects.filter(subject__in=names).order_by("seq"):
+    for action in _actions(names):
         if action.call_id and action.effect == Effect.READ and action.status == ActionStatus.EXECUTED:
             reads[f"{names[action.subject]}: {action.tool}"] += 1
         else:

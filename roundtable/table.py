@@ -4,13 +4,32 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
+from django.db.models import QuerySet
+
 from opc_site.agents.models import Agent
 from opc_site.engine.models import Run, Turn
 from opc_site.engine.rows import fetch, get, own
 from opc_site.engine.threads import new_thread, take_part
-from roundtable.models import Assignment, Contribution, CrossReview, Discussion, Roundtable, SeatStatus
+from opc_site.prepared import prepared
+from roundtable.models import Assignment, Contribution, CrossReview, Discussion, Roundtable, Seat, SeatStatus
 
 Said = TypeVar("Said", Contribution, CrossReview)
+
+
+@prepared
+def _discussion(discussion_id: str) -> QuerySet[Discussion]:
+    return Discussion.objects.filter(id=discussion_id).select_related("roundtable__manager", "turn")
+
+
+@prepared
+def _seats(roundtable_id: str) -> QuerySet[Seat]:
+    return Seat.objects.filter(roundtable_id=roundtable_id, agent__deleted=False).select_related("agent")
+
+
+@prepared
+def _assignments(discussion_id: str) -> QuerySet[Assignment]:
+    found = Assignment.objects.filter(discussion_id=discussion_id)
+    return found.select_related("agent", "turn").order_by("position")
 
 
 @dataclass
@@ -27,14 +46,11 @@ class Table:
 
     @cached_property
     def candidates(self) -> dict[str, Agent]:
-        seats = self.settings.seats.select_related("agent")
-        return {seat.agent.slug: seat.agent for seat in seats if not seat.agent.deleted}
+        return {seat.agent.slug: seat.agent for seat in _seats(self.discussion.roundtable_id)}
 
     @cached_property
     def assignments(self) -> list[Assignment]:
-        assignments = fetch(
-            self.run, self.discussion.assignments.select_related("agent", "turn").order_by("position")
-        )
+        assignments = fetch(self.run, _assignments(self.discussion.id))
         for each in assignments:
             if each.turn:
                 each.turn.agent = each.agent
@@ -82,15 +98,8 @@ def table_of(discussion: Discussion) -> Table:
     return run.memo[discussion.id]
 
 
-def load_table(run: Run, **filters: object) -> Table | None:
-    found = run.discussions.filter(**filters).select_related("roundtable__manager", "turn")
-    return next((table_of(discussion) for discussion in fetch(run, found)), None)
-
-
 def table_by_id(run: Run, discussion_id: str) -> Table:
-    table = run.memo.get(discussion_id) or load_table(run, id=discussion_id)
-    assert table
-    return table
+    return run.memo.get(discussion_id) or table_of(own(run, _discussion(discussion_id)[0]))
 
 
 def seat_of(turn: Turn) -> tuple[Table, Assignment]:

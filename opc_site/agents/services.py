@@ -31,7 +31,7 @@ class AgentFields(TypedDict, total=False):
     tools: Sequence[str]
 
 
-def agents_of(team: Team) -> QuerySet[Agent]:
+def agents_of(team: Team | str) -> QuerySet[Agent]:
     return Agent.objects.filter(team=team, deleted=False)
 
 

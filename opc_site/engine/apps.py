@@ -1,6 +1,5 @@
-from django.utils.translation import gettext_lazy as _
-
 from django.db.models.signals import pre_delete
+from django.utils.translation import gettext_lazy as _
 
 from opc_site.apps import OpcApp
 

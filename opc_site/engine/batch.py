@@ -3,13 +3,32 @@
 from collections.abc import Collection
 from contextvars import ContextVar
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from opc_site.engine import bus, sql
 from opc_site.engine.models import Run, TeamBudget, Turn, TurnStatus
 from opc_site.engine.writes import Writes
+from opc_site.prepared import prepared
 
 current: ContextVar["Batch"] = ContextVar("batch")
+
+
+@prepared
+def _lock_runs(ids: Collection[str]) -> QuerySet[Run, tuple[str, int]]:
+    """On SQLite this only reads: the immediate transaction already holds the only lock there is."""
+    runs = Run.objects.select_for_update(no_key=True).filter(id__in=ids)
+    return runs.order_by("id").values_list("id", "revision")
+
+
+@prepared
+def _runs(ids: Collection[str]) -> QuerySet[Run]:
+    return Run.objects.select_related("session").filter(id__in=ids)
+
+
+@prepared
+def _lock_budgets(team_ids: Collection[str]) -> QuerySet[TeamBudget]:
+    return TeamBudget.objects.select_for_update(no_key=True).filter(team_id__in=team_ids).order_by("pk")
 
 
 class Batch:
@@ -34,16 +53,14 @@ class Batch:
     def lock(self, run_ids: Collection[str]) -> None:
         if not (wanted := {run_id for run_id in run_ids if run_id not in self.runs}):
             return
-        revisions = sql.lock_runs(wanted)
+        revisions = dict(_lock_runs(wanted))
         stale = [
             run_id
             for run_id, revision in revisions.items()
             if run_id not in self.known or self.known[run_id].revision != revision
         ]
         if stale:
-            self.known.update(
-                {run.id: run for run in Run.objects.select_related("session").filter(id__in=stale)}
-            )
+            self.known.update({run.id: run for run in _runs(stale)})
         self.runs.update({run_id: self.known[run_id] for run_id in revisions})
 
     def run(self, run_id: str) -> Run:
@@ -61,7 +78,7 @@ class Batch:
     def budget(self, team_id: str) -> TeamBudget:
         if team_id not in self.budgets:
             teams = {team_id, *(run.team_id for run in self.runs.values())} - self.budgets.keys()
-            self.budgets.update({budget.team_id: budget for budget in sql.lock_budgets(teams)})
+            self.budgets.update({budget.team_id: budget for budget in _lock_budgets(teams)})
         return self.budgets[team_id]
 
     def calls_in_flight(self) -> dict[str, int]:

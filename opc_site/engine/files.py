@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 
+from django.db.models import QuerySet
+
 from opc_site.engine.locking import batched
 from opc_site.engine.models import FileVersion, Run, Session
 from opc_site.engine.sessions import lock_last_run
+from opc_site.prepared import prepared
 from opc_site.teams.models import User
 from opc_site.tools.workspace import Workspace
 
@@ -26,9 +29,14 @@ def upload_file(
         )
 
 
+@prepared
+def _newest_uploads(session_id: str) -> QuerySet[FileVersion, str]:
+    uploads = FileVersion.objects.filter(session_id=session_id, action=None).order_by("-id")
+    return uploads.values_list("path", flat=True)[:NAMED_IN_PROMPTS]
+
+
 def attachments(run: Run) -> list[str]:
     """The paths of the session's newest uploads, for prompts."""
     if "attachments" not in run.memo:
-        uploads = FileVersion.objects.filter(session_id=run.session_id, action=None).order_by("-id")
-        run.memo["attachments"] = sorted(set(uploads.values_list("path", flat=True)[:NAMED_IN_PROMPTS]))
+        run.memo["attachments"] = sorted(set(_newest_uploads(run.session_id)))
     return run.memo["attachments"]

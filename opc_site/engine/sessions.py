@@ -3,13 +3,16 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from opc_site.engine.batch import current
 from opc_site.engine.locking import batched
 from opc_site.engine.models import Run, Session
 from opc_site.engine.modes import MODES, Mode, SessionSettings, parse
+from opc_site.engine.rows import add
 from opc_site.engine.runs import close_work
+from opc_site.prepared import first, prepared
 from opc_site.teams.models import Team, User
 from opc_site.tools.workspace import Workspace
 
@@ -27,9 +30,9 @@ def create_session(*, team: Team, by: User | None, mode: str, settings: Mapping[
     chosen = find_mode(mode)
     parsed = parse(chosen.settings, settings)
     checked = chosen.check(team, parsed)
-    with transaction.atomic():
+    with batched():
         shared = {name: getattr(parsed, name) for name in SHARED_SETTINGS}
-        session = Session.objects.create(team=team, mode=mode, created_by=by, **shared)
+        session = add(Session(team=team, mode=mode, created_by=by, **shared))
         chosen.configure(session, parsed, checked)
     return session
 
@@ -64,12 +67,22 @@ def delete_team_sessions(*, instance: Team, **_signal: Any) -> None:
         delete_session(session=session)
 
 
+@prepared
+def _lock_session(session_id: str) -> QuerySet[Session]:
+    return Session.objects.select_for_update(no_key=True).filter(id=session_id)
+
+
+@prepared
+def _newest_run(session_id: str) -> QuerySet[Run, str]:
+    return Run.objects.filter(session_id=session_id).order_by("-number").values_list("id", flat=True)[:1]
+
+
 def lock_last_run(session_id: str) -> tuple[Session, Run | None]:
     """Locks the session, so that no person starts a run in it meanwhile, and then its newest run."""
-    session = Session.objects.select_for_update(no_key=True).get(id=session_id)
-    newest = session.runs.order_by("-number").values_list("id", flat=True)
+    if not (session := first(_lock_session(session_id))):
+        raise Session.DoesNotExist(session_id)
     run = None
     # While this waits for the lock, a worker may finish the run and start its follow-up.
-    while (run is None or not run.is_live) and (run_id := newest.first()) != (run and run.id):
+    while (run is None or not run.is_live) and (run_id := first(_newest_run(session_id))) != (run and run.id):
         run = current.get().run(str(run_id))
     return session, run

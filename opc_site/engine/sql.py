@@ -8,33 +8,15 @@ from typing import Any
 import orjson
 from django.db import connection, models
 
-from opc_site.engine.models import Run, TeamBudget, Turn
+from opc_site.engine.models import Turn
 
 Rows = Sequence[models.Model]
 Shape = tuple[type[models.Model], tuple[str, ...]]
 
 
+@cache
 def on_postgresql() -> bool:
     return connection.vendor == "postgresql"
-
-
-def _locking(model: type[models.Model], columns: str, count: int) -> str:
-    key = model._meta.pk.column
-    # SQLite's immediate transaction already holds the only lock there is.
-    lock = " FOR NO KEY UPDATE" if on_postgresql() else ""
-    places = ", ".join(["%s"] * count)
-    return f'SELECT {columns} FROM "{model._meta.db_table}" WHERE {key} IN ({places}) ORDER BY {key}{lock}'
-
-
-def lock_runs(ids: Collection[str]) -> dict[str, int]:
-    """Locks the runs, and gives the revision of each one that exists."""
-    with connection.cursor() as cursor:
-        cursor.execute(_locking(Run, "id, revision", len(ids)), list(ids))
-        return dict(cursor.fetchall())
-
-
-def lock_budgets(team_ids: Collection[str]) -> list[TeamBudget]:
-    return list(TeamBudget.objects.raw(_locking(TeamBudget, "*", len(team_ids)), list(team_ids)))
 
 
 def lock_providers(keys: Collection[str]) -> dict[str, int]:

@@ -5,20 +5,28 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db.models import QuerySet
+
 from opc_site.agents.models import Agent
 from opc_site.engine.models import Message, Participant, Run, Thread, Turn
 from opc_site.engine.rows import add, create
 from opc_site.llm import messages as llm
+from opc_site.prepared import prepared
 
 
 def new_thread(run: Run) -> Thread:
     return add(Thread(session_id=run.session_id))
 
 
+@prepared
+def _participants(session_id: str) -> QuerySet[Participant]:
+    return Participant.objects.filter(session_id=session_id)
+
+
 def take_part(run: Run, *, agent: Agent, role: str, with_thread: bool = True) -> Participant:
     """The agent's place in the session, made the first time that it is called on."""
     if Participant not in run.memo:
-        found = Participant.objects.filter(session_id=run.session_id)
+        found = _participants(run.session_id)
         run.memo[Participant] = {(each.agent_id, each.role): each for each in found}
     participants = run.memo[Participant]
     if (agent.id, role) not in participants:
@@ -60,8 +68,13 @@ class History:
             )
 
 
+@prepared
+def _messages(thread_ids: Collection[str]) -> QuerySet[Message]:
+    return Message.objects.filter(thread_id__in=thread_ids).order_by("id")
+
+
 def load_histories(thread_ids: Collection[str]) -> dict[str, History]:
     histories: dict[str, History] = defaultdict(History)
-    for message in Message.objects.filter(thread_id__in=thread_ids).order_by("id"):
+    for message in _messages(thread_ids):
         histories[message.thread_id].add(message)
     return histories

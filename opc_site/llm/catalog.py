@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from asgiref.sync import async_to_sync
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db.models import Exists
+from django.db.models import Exists, QuerySet
 from django.utils.translation import gettext as _
 
 from opc_site.llm import ollama
@@ -26,6 +26,7 @@ from opc_site.llm.messages import ModelError
 from opc_site.llm.models import Kind, Price, Provider
 from opc_site.llm.prices import FREE, FixedPrice, Listing, find_listing, team_price
 from opc_site.llm.resolved import Model
+from opc_site.prepared import prepared
 from opc_site.teams.models import Team
 from opc_site.text import storable
 
@@ -89,16 +90,21 @@ class Catalog:
         return Model(ref, name, endpoint, window, max_output, price)
 
 
-def load_catalog(team_id: str) -> Catalog:
-    """One query, and one more each if the team has providers or prices."""
-    default, has_providers, has_prices = (
-        Team.objects.annotate(
+@prepared
+def _overview(team_id: str) -> QuerySet[Team, tuple[str, bool, bool]]:
+    return (
+        Team.objects.filter(pk=team_id)
+        .annotate(
             has_providers=Exists(Provider.objects.filter(team=team_id)),
             has_prices=Exists(Price.objects.filter(team=team_id)),
         )
         .values_list("default_model", "has_providers", "has_prices")
-        .get(pk=team_id)
     )
+
+
+def load_catalog(team_id: str) -> Catalog:
+    """One query, and one more each if the team has providers or prices."""
+    [(default, has_providers, has_prices)] = _overview(team_id)
     return Catalog(
         default=default,
         providers={p.slug: p for p in Provider.objects.filter(team=team_id)} if has_providers else {},

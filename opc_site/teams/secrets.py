@@ -11,7 +11,8 @@ from django.utils.crypto import salted_hmac
 class UnreadableSecret(Exception):
     def __init__(self) -> None:
         super().__init__(
-            "A stored secret was saved under another OPC_SECRET_KEY. Restore that key, or enter the secret again."
+            "A stored secret was saved under another OPC_SECRET_KEY. "
+            "Restore that key, or enter the secret again."
         )
 
 

@@ -7,6 +7,7 @@ from itertools import count
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -14,6 +15,7 @@ from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from opc_site.errors import Conflict
+from opc_site.prepared import first, prepared
 from opc_site.teams.models import Member, Role, Team, Token, User
 from opc_site.teams.signals import team_created
 
@@ -139,12 +141,15 @@ def revoke_token(*, token: Token) -> None:
     Token.objects.filter(id=token.id).delete()
 
 
+@prepared
+def _tokens(secret_digest: str) -> QuerySet[Token]:
+    usable = Token.objects.filter(digest=secret_digest, member__user__is_active=True)
+    return usable.select_related("member__team", "member__user")
+
+
 def member_for_token(text: str) -> Member | None:
     """The member, with its team, user and `token_id`. One query, and a note of the use now and then."""
-    tokens = Token.objects.select_related("member__team", "member__user")
-    try:
-        token = tokens.get(digest=digest(text), member__user__is_active=True)
-    except Token.DoesNotExist:
+    if not (token := first(_tokens(digest(text)))):
         return None
     now = timezone.now()
     if not token.last_used_at or now - token.last_used_at > LAST_USED_PRECISION:

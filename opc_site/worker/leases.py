@@ -17,8 +17,10 @@ from opc_site.engine.rows import change, get, own
 from opc_site.engine.runs import fail_run
 from opc_site.engine.turns import make_ready, move, open_turns
 from opc_site.llm.messages import Usage
+from opc_site.prepared import prepared
 from opc_site.worker.models import Shift
 
+CLAIM_SIZE = 100
 MAX_ATTEMPTS = 3
 MAX_LOST_LEASES = 5
 BACKOFF_SECONDS = (1, 3)
@@ -67,25 +69,39 @@ def _open(status: TurnStatus) -> QuerySet[Turn]:
     return Turn.objects.filter(finished_at=None, status=status)
 
 
+def _ready(session_id: str) -> QuerySet[Turn]:
+    """A shift with a session works for that one alone, and the others keep off it."""
+    if session_id:
+        return _open(TurnStatus.READY).filter(run__session_id=session_id)
+    return _open(TurnStatus.READY).exclude(run__session_id__in=Shift.objects.values("session_id"))
+
+
+@prepared
+def _earliest(session_id: str) -> QuerySet[Turn, tuple[str, str, datetime]]:
+    return (
+        _ready(session_id).order_by("not_before").values_list("id", "run_id", "not_before")[: CLAIM_SIZE + 1]
+    )
+
+
 def ready_turns(*, session_id: str, limit: int, now: datetime) -> list[Due]:
     """The earliest ready turns, due or not. If more are due than fit, the teams take turns."""
-    ready = _open(TurnStatus.READY)
-    if session_id:
-        ready = ready.filter(run__session_id=session_id)
-    else:
-        ready = ready.exclude(run__session_id__in=Shift.objects.values("session_id"))
-    rows = list(ready.order_by("not_before").values_list("id", "run_id", "not_before")[: limit + 1])
+    rows = _earliest(session_id)[: limit + 1]
     if len(rows) > limit and rows[limit][2] <= now:
         place = Window(RowNumber(), partition_by=F("run__team_id"), order_by="not_before")
-        fair = ready.filter(not_before__lte=now).order_by(place, "not_before")
+        fair = _ready(session_id).filter(not_before__lte=now).order_by(place, "not_before")
         rows = list(fair.values_list("id", "run_id", "not_before")[: limit + 1])
     return [Due(*row) for row in rows]
+
+
+@prepared
+def _still_ready(turn_ids: list[str]) -> QuerySet[Turn]:
+    return _open(TurnStatus.READY).filter(id__in=turn_ids).select_related("agent").order_by("seq")
 
 
 def offer(turn_ids: list[str]) -> None:
     """Puts stored turns before the batch's claim, beside those that the batch itself made ready."""
     batch = current.get()
-    for turn in _open(TurnStatus.READY).filter(id__in=turn_ids).select_related("agent").order_by("seq"):
+    for turn in _still_ready(turn_ids):
         batch.ready.append(own(batch.runs[turn.run_id], turn))
 
 
@@ -96,10 +112,19 @@ def claim(turn: Turn, *, shift_id: str) -> Lease:
     return Lease(turn.run_id, turn.id, turn.fence, turn)
 
 
+@prepared
+def _running() -> QuerySet[Turn, tuple[str, str, str, int, bool]]:
+    return _open(TurnStatus.RUNNING).values_list("id", "run_id", "shift", "fence", "interrupted")
+
+
+@prepared
+def _shifts() -> QuerySet[Shift, str]:
+    return Shift.objects.values_list("id", flat=True)
+
+
 def running_turns() -> tuple[list[Running], set[str]]:
     """Every running turn, and the live shifts. In this order, no turn is seen without a shift that it has."""
-    rows = _open(TurnStatus.RUNNING).values_list("id", "run_id", "shift", "fence", "interrupted")
-    return [Running(*row) for row in rows], set(Shift.objects.values_list("id", flat=True))
+    return [Running(*row) for row in _running()], set(_shifts())
 
 
 def let_go(turn: Turn) -> None:

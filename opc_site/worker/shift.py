@@ -25,7 +25,6 @@ from opc_site.worker.store import Store
 from opc_site.worker.streaming import Streams
 
 MAX_TURNS = 4000
-CLAIM_SIZE = 100
 SCAN_SECONDS = 1.0
 WATCH_SECONDS = 0.25
 RENEWALS_A_LEASE = 7.5
@@ -137,7 +136,7 @@ class ShiftLoop:
         while True:
             self.look_for_work.clear()
             pause = SCAN_SECONDS
-            if limit := min(self._room(), CLAIM_SIZE):
+            if limit := min(self._room(), leases.CLAIM_SIZE):
                 find = partial(
                     leases.ready_turns, session_id=self.session_id, limit=limit, now=timezone.now()
                 )

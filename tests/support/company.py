@@ -10,7 +10,7 @@ FLAT = {"boss": None, "writer": "boss", "coder": "boss", "tester": "boss"}
 
 
 def organize(team, roles=FLAT, *, slug="org", **settings):
-    """`roles` maps each role to its manager, or to its own fields. Each is staffed by an agent of its name."""
+    """`roles` maps each role to its manager, or to its own fields. Each has an agent of its name."""
     plans = [
         {"slug": role, "agent": role, **(more if isinstance(more, dict) else {"reports_to": more})}
         for role, more in roles.items()

@@ -6,12 +6,12 @@ from typing import Any, cast
 from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import QuerySet
 from django.http import Http404
-from django.shortcuts import get_object_or_404
 from rest_framework.generics import GenericAPIView
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
 from opc_site.engine.models import Run, Session
+from opc_site.prepared import first, prepared
 from opc_site.teams.api.base import ApiRequest, TeamView
 
 
@@ -41,12 +41,19 @@ class EngineView(TeamView):
         return super().handle_exception(Http404() if isinstance(exc, ObjectDoesNotExist) else exc)
 
 
+@prepared
+def _sessions(team_id: str, session_id: str) -> QuerySet[Session]:
+    return Session.objects.filter(team_id=team_id, id=session_id)
+
+
 class InSession(EngineView):
     """A route below `sessions/{session_id}/`."""
 
     @cached_property
     def session(self) -> Session:
-        return get_object_or_404(Session, team=self.request.team, id=self.kwargs["session_id"])
+        if not (session := first(_sessions(self.request.team.id, self.kwargs["session_id"]))):
+            raise Http404
+        return session
 
     def get_queryset(self) -> QuerySet[Any]:
         return GenericAPIView.get_queryset(self).filter(session=self.session)
