@@ -9,6 +9,7 @@ class CompanyConfig(OpcApp):
 
     def ready(self) -> None:
         from company import turns
+        from company.approval_rates import approval_rates
         from company.decisions import Attention, PersonalReview
         from company.delivery import DeliveryFeedback
         from company.editor.takers import ORGANIZATIONS
@@ -29,6 +30,7 @@ class CompanyConfig(OpcApp):
         from opc_site.engine.pages.parts import register_live_pages
         from opc_site.engine.pages.takers import register_takers
         from opc_site.engine.steering import register_subjects
+        from opc_site.engine.usage.report import register_approvals
         from opc_site.teams.signals import team_created
         from opc_site.ui.navigation import add_nav_item
 
@@ -42,6 +44,7 @@ class CompanyConfig(OpcApp):
         register_live_pages(LiveBoard, LiveItem)
         agent_deleting.connect(keep_staff)
         register_subjects(CompanyMode.name, WorkItem)
+        register_approvals(approval_rates)
         register_takers(ORGANIZATIONS)
         team_created.connect(install_organizations)
         add_nav_item(label=_("Organizations"), url_name="organizations", icon="network", order=47)

@@ -89,6 +89,17 @@ class CompanyMode(Mode):
             ]
         return lines
 
+    def written_parts(self, run: Run) -> list[tuple[str, str]]:
+        items = run.work_items.exclude(report=None).select_related("report").order_by("seq")
+        return [
+            (
+                f"{item} ({_('Unverified') if item.unverified else item.get_phase_display()})",
+                item.report.summary,
+            )
+            for item in items
+            if item.report and item.report.summary != run.answer
+        ]
+
     def role_titles(self, run: Run) -> dict[str, str]:
         return dict(Role.objects.filter(chart__boards__run=run).values_list("slug", "title"))
 

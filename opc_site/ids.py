@@ -1,13 +1,21 @@
 import secrets
 import time
+from datetime import datetime
 
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
+
+LAST_ID = "f" * 25
 
 
 def new_id() -> str:
     """An opaque id. It starts with the time, so that new rows land at the end of their indexes."""
     return f"{time.time_ns() // 1000:013x}{secrets.token_hex(6)}"
+
+
+def first_id_at(moment: datetime) -> str:
+    """Sorts before every id made from then on, so a table's key also finds its rows by age."""
+    return f"{int(moment.timestamp() * 1_000_000):013x}"
 
 
 class IdField(models.CharField[str, str]):

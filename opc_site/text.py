@@ -7,6 +7,7 @@ UNSEEN = re.compile(
     "\u2028-\u202f\u205f-\u206f\u2800\u3000\u3164\ufe00-\ufe0e\ufeff\uffa0\ufff0-\ufffc"
     "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
+FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
 
 
 def visible(text: str) -> str:
@@ -17,6 +18,11 @@ def visible(text: str) -> str:
 def storable(text: str) -> str:
     """Replaces NUL and lone surrogates, which databases and JSON encoders refuse."""
     return UNSTORABLE.sub("\ufffd", text)
+
+
+def spreadsheet_text(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from taking the cell for a formula."""
+    return f"'{text}" if FORMULA.match(text) else text
 
 
 def clip(text: str, limit: int) -> str:

@@ -100,6 +100,11 @@ class RoundtableMode(Mode):
             ]
         return described
 
+    def written_parts(self, run: Run) -> list[tuple[str, str]]:
+        said = run.contributions.order_by("seq").values("assignment__agent__name", "round", "summary")
+        title = _("%(assignment__agent__name)s, round %(round)d")
+        return [(title % each, each["summary"]) for each in said]
+
     def missing(self, described: Mapping[str, Any]) -> list[str]:
         present = (SeatStatus.RUNNING, SeatStatus.COMPLETED)
         return [seat["agent"] for seat in described["seats"] if seat["status"] not in present]

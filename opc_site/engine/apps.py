@@ -15,11 +15,14 @@ class EngineConfig(OpcApp):
         from opc_site.engine.freshness import watch_team_settings
         from opc_site.engine.funding import BudgetExhausted, open_team_budget
         from opc_site.engine.sessions import delete_team_sessions
+        from opc_site.engine.usage.tallying import tally_before_deleting
         from opc_site.teams.signals import team_created
-        from opc_site.ui.navigation import add_settings_tab
+        from opc_site.ui.navigation import add_nav_item, add_settings_tab
 
         register_checkpoints(Approval(), UnknownAction(), BudgetExhausted(), Suspended())
         team_created.connect(open_team_budget)
         pre_delete.connect(delete_team_sessions, "teams.Team")
+        pre_delete.connect(tally_before_deleting, "engine.Session")
         watch_team_settings()
+        add_nav_item(label=_("Usage"), url_name="usage", icon="chart-column", order=80)
         add_settings_tab(label=_("Budget"), url_name="team-budget", order=40)

@@ -77,6 +77,10 @@ class Mode:
         """Likewise: a sentence for each thing that a reader of the answer should know."""
         return []
 
+    def written_parts(self, run: Run) -> list[tuple[str, str]]:
+        """For an export: what its agents wrote beside the answer, each as a title and Markdown."""
+        return []
+
     def role_titles(self, run: Run) -> dict[str, str]:
         """What people call the roles that its events name by slug."""
         return {}

@@ -6,7 +6,7 @@ from opc_site.engine.endings import cancel_turn
 from opc_site.engine.models import Run, RunStatus, Session
 from opc_site.engine.modes import mode_of
 from opc_site.engine.notes import add_note, take_unread, take_unused
-from opc_site.engine.rows import add, advance_later, change, emit
+from opc_site.engine.rows import add, advance_later, assign, change, emit
 from opc_site.engine.turns import apply_holds, open_turns
 from opc_site.teams.models import User
 
@@ -52,6 +52,7 @@ def complete_run(run: Run, *, answer: str) -> None:
 def reopen_run(run: Run) -> None:
     """The session must be locked, and this its last run."""
     change(run, status=RunStatus.RUNNING, error="", finished_at=None)
+    assign(run.session, archived_at=None)
     current.get().inbox_changed.add(run.id)
     advance_later(run)
 

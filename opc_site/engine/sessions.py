@@ -10,8 +10,10 @@ from opc_site.engine.batch import current
 from opc_site.engine.locking import batched
 from opc_site.engine.models import Run, Session
 from opc_site.engine.modes import MODES, Mode, SessionSettings, parse
-from opc_site.engine.rows import add
+from opc_site.engine.rows import add, assign
 from opc_site.engine.runs import close_work
+from opc_site.engine.usage.tallying import delete_tallies
+from opc_site.errors import Conflict
 from opc_site.prepared import first, prepared
 from opc_site.teams.models import Team, User
 from opc_site.tools.workspace import Workspace
@@ -50,7 +52,22 @@ def update_session(*, session: Session, settings: Mapping[str, Any]) -> Session:
     return session
 
 
+def archive_session(*, session: Session, archived: bool = True) -> Session:
+    """Takes it out of the lists and the Inbox, or brings it back, as a new message or a retry also does."""
+    with batched() as batch:
+        session, run = lock_last_run(session.id)
+        if archived and run and run.is_live:
+            raise Conflict(
+                _("This session has a run that has not ended. Let it finish, or cancel it, first.")
+            )
+        assign(session, archived_at=(session.archived_at or batch.now) if archived else None)
+        if run:
+            batch.touch(run)
+    return session
+
+
 def delete_session(*, session: Session) -> None:
+    """What it spent stays in the team's month and in its usage."""
     with batched() as batch:
         session, run = lock_last_run(session.id)
         if run:
@@ -65,6 +82,7 @@ def delete_team_sessions(*, instance: Team, **_signal: Any) -> None:
     """The cascade alone would leave a deleted team's calls running and its workspaces on disk."""
     for session in instance.sessions.all():
         delete_session(session=session)
+    delete_tallies(instance)
 
 
 @prepared

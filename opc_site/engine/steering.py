@@ -41,7 +41,7 @@ def send_message(*, session: Session, text: str, by: User | None, about: str = "
         session, run = lock_last_run(session.id)
         if about and not (run and _has_subject(run, about)):
             raise ValidationError({"work_item": _("This session's latest run has no such work item.")})
-        assign(session, active_at=batch.now, title=session.title or _title(text))
+        assign(session, active_at=batch.now, archived_at=None, title=session.title or _title(text))
         completed = run and run.status == RunStatus.COMPLETED
         if run and completed and mode_of(run).follow_up(run, text=text, by=by, about=about):
             return run

@@ -23,6 +23,7 @@ from opc_site.worker.leases import Lease, Running
 from opc_site.worker.presence import Presence
 from opc_site.worker.store import Store
 from opc_site.worker.streaming import Streams
+from opc_site.worker.tallies import tally_forever
 
 MAX_TURNS = 4000
 SCAN_SECONDS = 1.0
@@ -78,6 +79,7 @@ class ShiftLoop:
             self._watch_forever(),
             self._renew_forever(),
             self._touch_forever(),
+            tally_forever(),
         ]
 
     async def drain(self, seconds: float) -> None:

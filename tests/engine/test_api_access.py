@@ -98,7 +98,7 @@ ODD = [None, True, -1, 2**63, 1e308, "", "é" * 300, [[]], {"a": {}}]
 
 def test_no_odd_value_in_a_body_is_a_server_error(routes, api):
     for method, path, _absent in routes:
-        if method in ("get", "delete", "put") or "/runs/" in path or "/files/" in path:
+        if method in ("get", "delete", "put") or re.search("/(runs|files|archive|restore)/", path):
             continue
         for body in (GOOD | {field: value} for field in FIELDS for value in ODD):
             with transaction.atomic():

@@ -1,7 +1,8 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html_join
 from django.utils.translation import gettext
@@ -10,10 +11,12 @@ from django.utils.translation import gettext_lazy as _
 from opc_site.engine.admin.base import Deletable, ReadOnlyAdmin, ServiceAdmin, ServiceForm, one_of
 from opc_site.engine.admin.columns import excerpt, related_lists
 from opc_site.engine.approvals import revoke_allowance
+from opc_site.engine.exports import export_session
 from opc_site.engine.models import Allowance, FileVersion, SavedSettings, Session
 from opc_site.engine.modes import MODES
+from opc_site.engine.records.downloads import file_attachment
 from opc_site.engine.saved import delete_saved, save_settings
-from opc_site.engine.sessions import SHARED_SETTINGS, delete_session, update_session
+from opc_site.engine.sessions import SHARED_SETTINGS, archive_session, delete_session, update_session
 
 BY_MODE = one_of("mode", _("mode"), MODES.keys)
 
@@ -27,12 +30,48 @@ class SessionForm(ServiceForm):
 @admin.register(Session)
 class SessionAdmin(Deletable, ServiceAdmin):
     form = SessionForm
-    readonly_fields = ["team", "mode", "own_settings", "created_by", "created_at", "active_at", related_lists]
+    readonly_fields = [
+        *("team", "mode", "own_settings", "created_by", "created_at", "active_at", "archived_at"),
+        related_lists,
+    ]
     fields = [*SHARED_SETTINGS, *readonly_fields]
     list_display = ["__str__", "team", "mode", "write_policy", "created_by", "active_at"]
     list_select_related = ["team", "created_by"]
-    list_filter = [BY_MODE, "write_policy", "active_at"]
+    list_filter = [BY_MODE, "write_policy", "active_at", ("archived_at", admin.EmptyFieldListFilter)]
     search_fields = ["id__exact", "title", "team__slug__exact", "created_by__username__exact"]
+    actions = ["archive", "restore", "export_markdown", "export_json"]
+
+    def controls_for(self, row: Session) -> list[str]:
+        return ["restore" if row.archived_at else "archive", "export_markdown", "export_json"]
+
+    @admin.action(description=_("Archive"))
+    def archive(self, request: HttpRequest, sessions: QuerySet[Session]) -> Any:
+        return self.apply(
+            request, sessions, lambda row: archive_session(session=row), done=gettext("Archived")
+        )
+
+    @admin.action(description=_("Restore from the archive"))
+    def restore(self, request: HttpRequest, sessions: QuerySet[Session]) -> Any:
+        return self.apply(
+            request,
+            sessions,
+            lambda row: archive_session(session=row, archived=False),
+            done=gettext("Restored"),
+        )
+
+    @admin.action(description=_("Export as Markdown"))
+    def export_markdown(self, request: HttpRequest, sessions: QuerySet[Session]) -> Any:
+        return self._export(request, sessions, "md")
+
+    @admin.action(description=_("Export as JSON"))
+    def export_json(self, request: HttpRequest, sessions: QuerySet[Session]) -> Any:
+        return self._export(request, sessions, "json")
+
+    def _export(self, request: HttpRequest, sessions: QuerySet[Session], kind: str) -> Any:
+        if len(chosen := sessions[:2]) != 1:
+            return self.message_user(request, gettext("Choose one session to export."), messages.ERROR)
+        file, name = export_session(chosen[0], kind)
+        return file_attachment(file, name=name)
 
     @admin.display(description=_("Settings of its mode"))
     def own_settings(self, session: Session) -> str:

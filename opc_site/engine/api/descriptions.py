@@ -30,6 +30,7 @@ def describe_sessions(sessions: Sequence[Session]) -> list[dict[str, Any]]:
             "max_calls": session.max_calls,
             "created_at": _moment(session.created_at),
             "active_at": _moment(session.active_at),
+            "archived_at": _moment(session.archived_at),
             **own.get(session.id, {}),
         }
         for session in sessions

@@ -1,10 +1,12 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.http import HttpResponseBase
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema, inline_serializer
 from pydantic import Field
 from rest_framework import serializers
+from rest_framework.decorators import action
 from rest_framework.response import Response
 
 from opc_site.engine.api.base import EngineView, InSession
@@ -12,10 +14,18 @@ from opc_site.engine.api.descriptions import describe_sessions
 from opc_site.engine.api.shapes import NewSessionSerializer, SessionChangesSerializer, SessionSerializer
 from opc_site.engine.approvals import revoke_allowance
 from opc_site.engine.calls import Part
+from opc_site.engine.exports import FORMATS, export_session
 from opc_site.engine.models import Allowance, Participant, Session
 from opc_site.engine.modes import MODES, parse
+from opc_site.engine.records.downloads import file_attachment
 from opc_site.engine.saved import saved_settings_of, session_from
-from opc_site.engine.sessions import SHARED_SETTINGS, create_session, delete_session, update_session
+from opc_site.engine.sessions import (
+    SHARED_SETTINGS,
+    archive_session,
+    create_session,
+    delete_session,
+    update_session,
+)
 from opc_site.engine.steering import send_message
 from opc_site.teams.api.base import ApiRequest, TeamViewSet
 
@@ -25,6 +35,14 @@ class Origin(Part):
     saved: str = ""
 
 
+class SessionQuery(serializers.Serializer):
+    archived = serializers.BooleanField(required=False, help_text="Left out, both kinds are listed.")
+
+
+class ExportQuery(serializers.Serializer):
+    kind = serializers.ChoiceField(FORMATS, default="json")
+
+
 class SessionViewSet(EngineView, TeamViewSet):
     """Conversations, newest first. Each has its own settings, participants and workspace."""
 
@@ -32,8 +50,12 @@ class SessionViewSet(EngineView, TeamViewSet):
     serializer_class = SessionSerializer
     ordering = "-id"
 
+    @extend_schema(parameters=[SessionQuery])
     def list(self, request: ApiRequest) -> Response:
-        return self.get_paginated_response(describe_sessions(self.page_of(self.get_queryset())))
+        sessions = self.get_queryset()
+        if (archived := self.query(SessionQuery).get("archived")) is not None:
+            sessions = sessions.filter(archived_at__isnull=not archived)
+        return self.get_paginated_response(describe_sessions(self.page_of(sessions)))
 
     def retrieve(self, request: ApiRequest, id: str) -> Response:
         return Response(_described(self.get_object()))
@@ -65,6 +87,25 @@ class SessionViewSet(EngineView, TeamViewSet):
         """Ends its live run, and deletes its history and its workspace."""
         delete_session(session=self.get_object())
         return Response(status=204)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def archive(self, request: ApiRequest, id: str) -> Response:
+        """Takes it out of the pages' lists and the Inbox. It must have no live run."""
+        return Response(_described(archive_session(session=self.get_object())))
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def restore(self, request: ApiRequest, id: str) -> Response:
+        """Brings it back from the archive."""
+        return Response(_described(archive_session(session=self.get_object(), archived=False)))
+
+    @extend_schema(parameters=[ExportQuery], responses={(200, "application/octet-stream"): bytes})
+    @action(["get"], detail=True)
+    def export(self, request: ApiRequest, id: str) -> HttpResponseBase:
+        """The whole session as one file, in JSON or Markdown."""
+        file, name = export_session(self.get_object(), self.query(ExportQuery)["kind"])
+        return file_attachment(file, name=name)
 
 
 def _described(session: Session) -> dict[str, Any]:

@@ -70,6 +70,7 @@ class SessionSerializer(serializers.Serializer):
     max_calls = serializers.IntegerField()
     created_at = serializers.DateTimeField()
     active_at = serializers.DateTimeField()
+    archived_at = serializers.DateTimeField(allow_null=True)
 
 
 class SeatSerializer(serializers.Serializer):

@@ -1,7 +1,7 @@
 from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
-from opc_site.engine.api import budgets, checkpoints, files, history, runs, saved, sessions
+from opc_site.engine.api import budgets, checkpoints, files, history, runs, saved, sessions, usage
 from opc_site.engine.modes import MODES
 
 router = SimpleRouter(use_regex_path=False)
@@ -41,4 +41,6 @@ api_patterns = [
     path("runs/<str:run_id>/", include(run_patterns)),
     path("turns/<str:id>/messages/", history.TurnMessages.as_view(), name="turn-messages"),
     path("team/budget/", budgets.MonthlyBudget.as_view(), name="team-budget"),
+    path("usage/", usage.TeamUsage.as_view(), name="usage"),
+    path("usage/csv/", usage.TeamUsageCsv.as_view(), name="usage-csv"),
 ]

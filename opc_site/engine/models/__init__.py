@@ -13,6 +13,7 @@ from opc_site.engine.models.turns import (
     Turn,
     TurnStatus,
 )
+from opc_site.engine.models.usage import AgentTally, SessionTally, TallyMark
 
 __all__ = [
     "ACTIVE",
@@ -20,6 +21,7 @@ __all__ = [
     "OPEN",
     "Action",
     "ActionStatus",
+    "AgentTally",
     "Allowance",
     "Budget",
     "Call",
@@ -37,6 +39,8 @@ __all__ = [
     "RunStatus",
     "SavedSettings",
     "Session",
+    "SessionTally",
+    "TallyMark",
     "TeamBudget",
     "Thread",
     "Turn",

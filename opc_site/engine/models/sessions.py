@@ -26,9 +26,10 @@ class Session(Identified):
     created_at = models.DateTimeField(default=timezone.now)
     # When a person last wrote to it.
     active_at = models.DateTimeField(default=timezone.now)
+    archived_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["team", "-active_at"], name="recent_sessions")]
+        indexes = [models.Index(fields=["team", "-active_at", "archived_at"], name="recent_sessions")]
 
     def __str__(self) -> str:
         return self.title or str(_("New session"))

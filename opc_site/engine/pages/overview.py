@@ -18,15 +18,17 @@ ON_HOME = 5
 IN_INBOX = 25
 
 
-def sessions_of(team_id: str) -> QuerySet[Any]:
+def sessions_of(team_id: str, *, archived: bool = False) -> QuerySet[Any]:
     """Newest first, each with the `status` of its newest run."""
     newest = Run.objects.filter(session=OuterRef("id")).order_by("-number").values("status")[:1]
-    return Session.objects.filter(team_id=team_id).annotate(status=Subquery(newest)).order_by("-active_at")
+    sessions = Session.objects.filter(team_id=team_id, archived_at__isnull=not archived)
+    return sessions.annotate(status=Subquery(newest)).order_by("-active_at")
 
 
 def retryable_runs(team_id: str) -> QuerySet[Run]:
     later = Run.objects.filter(session=OuterRef("session"), number__gt=OuterRef("number"))
-    return _listed(team_id).filter(~Exists(later), status=RunStatus.FAILED).order_by("-id")
+    failed = _listed(team_id).filter(status=RunStatus.FAILED, session__archived_at=None)
+    return failed.filter(~Exists(later)).order_by("-id")
 
 
 def _listed(team_id: str) -> QuerySet[Run]:

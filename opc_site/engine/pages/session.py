@@ -38,11 +38,12 @@ def session_response(
 
 @team_page()
 def all_sessions(request: TeamRequest) -> HttpResponse:
-    sessions = sessions_of(request.team.id).select_related("created_by")
+    archived = bool(request.GET.get("archived"))
+    sessions = sessions_of(request.team.id, archived=archived).select_related("created_by")
     if query := storable(request.GET.get("q", "")).strip()[:200]:
         sessions = sessions.filter(title__icontains=query)
     page = Paginator(sessions, LISTED).get_page(request.GET.get("page"))
-    return render(request, "engine/sessions.html", {"page": page, "query": query})
+    return render(request, "engine/sessions.html", {"page": page, "query": query, "archived": archived})
 
 
 @team_page()

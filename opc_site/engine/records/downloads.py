@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
+from opc_site.engine.exports import FORMATS, export_session
 from opc_site.engine.records.lookups import team_session
 from opc_site.engine.records.previews import image_type
 from opc_site.teams.access import TeamRequest, team_page
@@ -46,6 +47,14 @@ def download_workspace(request: TeamRequest, session_id: str) -> StreamingHttpRe
     session = team_session(request, session_id)
     name = slugify(session.title, allow_unicode=True)[:60] or "workspace"
     return attachment(Workspace(session.id).zip(), name=f"{name}.zip", content_type="application/zip")
+
+
+@team_page()
+def download_session(request: TeamRequest, session_id: str, kind: str) -> StreamingHttpResponse:
+    if kind not in FORMATS:
+        raise Http404
+    file, name = export_session(team_session(request, session_id), kind)
+    return file_attachment(file, name=name)
 
 
 def file_attachment(file: BinaryIO, *, name: str) -> StreamingHttpResponse:

@@ -46,6 +46,14 @@ def revoke_allowance(request: TeamRequest, session_id: str, allowance_id: str) -
 
 @team_page(role=Role.MEMBER)
 @require_POST
+def archive_session(request: TeamRequest, session_id: str, archived: bool) -> HttpResponse:
+    sessions.archive_session(session=team_session(request, session_id), archived=archived)
+    messages.success(request, _("Session archived.") if archived else _("Session restored."))
+    return redirect("session", session_id)
+
+
+@team_page(role=Role.MEMBER)
+@require_POST
 def delete_session(request: TeamRequest, session_id: str) -> HttpResponse:
     sessions.delete_session(session=team_session(request, session_id))
     messages.success(request, _("The session was deleted."))

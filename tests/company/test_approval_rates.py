@@ -1,0 +1,30 @@
+from tests.engine.records.visiting import downloaded, url
+from tests.support.company import piece
+from tests.support.model_server import call
+from tests.support.runs import ask, wait_for
+
+
+def test_an_unverified_item_is_no_approval_in_the_usage_or_an_export(
+    company, worker, model_server, api, owner_client
+):
+    items = [piece("good", "writer"), piece("mended", "writer"), piece("bad", "coder")]
+    plan, rejections = [call("delegate_work", items=items)], {"mended": 1, "bad": 2}
+
+    def script(request):
+        if plan:
+            return plan.pop()
+        for key, left in rejections.items():
+            if left and "submit_verdict" in request.tools and f"Brief of {key}" in str(request.messages):
+                rejections[key] -= 1
+                return call("submit_verdict", verdict="reject", summary="Not yet.")
+
+    model_server.script = script
+    run = wait_for(ask(company(max_reworks=1)), "waiting")
+
+    counts = ("key", "judged", "first_pass", "after_rework", "unverified", "first_pass_rate")
+    rates = [tuple(row[name] for name in counts) for row in api.get("usage/").json()["approvals"]]
+    assert rates == [("writer", 2, 1, 1, 0, 0.5), ("coder", 1, 0, 0, 1, 0)]
+    assert "<dd>33%</dd>" in owner_client.get("/usage/").text
+    assert '"1","0","0","1","0.0"' in owner_client.get("/usage/approvals.csv").text
+    exported = downloaded(owner_client.get(url("export-session", run.session, "md"))).decode()
+    assert "Title of bad (Unverified)" in exported and "Title of good (Approved)" in exported
