@@ -8,6 +8,7 @@ from django.db.models import Case, Count, Q, QuerySet, When
 from company.models import Dependency, Outcome, Question, Report, ReviewCard, WorkItem, WorkKind
 from company.office import Office
 from company.phases import Phase
+from opc_site.agents.models import NATIVE
 from opc_site.engine.files import attachments
 from opc_site.engine.models import FileVersion, Run
 from opc_site.engine.prompting import Prompts
@@ -89,7 +90,8 @@ def _team(office: Office, item: WorkItem) -> list[str]:
     for role in roles:
         about = " ".join(f"{role.title}. {role.responsibility or role.agent.description}".split())[:room]
         below = len(office.delegates(role.slug))
-        tools = ", ".join(role.agent.tools[:8]) or "none"
+        own = [] if role.agent.runner == NATIVE else [f"those of {role.agent.runner} (files and commands)"]
+        tools = ", ".join([*own, *role.agent.tools[:8]]) or "none"
         extras = f" (tools: {tools}{f'; manages {below}' if below else ''})" if room == 300 else ""
         lines.append(f"{role.slug}: {about}{extras}")
     return lines

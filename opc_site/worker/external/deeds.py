@@ -64,12 +64,12 @@ class Deed:
 
     @property
     def output(self) -> str:
-        if text := "\n".join(part["content"].get("text", "") for part in self._content("content")) or "".join(
-            self.printed
-        ):
-            return text
+        """Its content is made for display: Claude Code's is Markdown, or only the command's description."""
         raw = self.fields.get("rawOutput", "")
-        return raw if isinstance(raw, str) else json.dumps(raw, ensure_ascii=False)
+        if raw and isinstance(raw, str):
+            return raw
+        shown = "\n".join(part["content"].get("text", "") for part in self._content("content"))
+        return shown or "".join(self.printed) or (json.dumps(raw, ensure_ascii=False) if raw else "")
 
     def calls_one_of(self, names: Collection[str]) -> bool:
         """Whether it is a call to our own server. A model writes a command's title, so that is no proof."""

@@ -1,4 +1,4 @@
-"""How each program is pointed at its model, kept asking for permission, and kept off the network."""
+"""How each program is pointed at its model, kept asking for permission, and kept from calling home."""
 
 import asyncio
 import json
@@ -36,10 +36,12 @@ class Launch:
     files: dict[str, str] = field(default_factory=dict)
 
 
-def launch_for(runner: Runner, model: Model, *, home: Path, workspace: Path, effort: str) -> Launch:
+def launch_for(
+    runner: Runner, model: Model, *, home: Path, workspace: Path, effort: str, may_write: bool
+) -> Launch:
     """Of the server's environment, only PATH is passed on."""
     launch = PREPARERS.get(runner.slug, _registered)(model, workspace, effort)
-    launch.command = enclosed(runner.resolved(), writable=[home, workspace])
+    launch.command = enclosed(runner.resolved(), home=home, workspace=workspace, may_write=may_write)
     launch.mode = runner.mode or launch.mode
     launch.environment |= {
         "PATH": os.environ.get("PATH", os.defpath),
@@ -118,7 +120,8 @@ def _codex(model: Model, workspace: Path, effort: str) -> Launch:
         # It would obey a `.codex` folder in a workspace that it trusts.
         "projects": {str(workspace): {"trust_level": "untrusted"}},
         "web_search": "disabled",
-        "features": {"plugins": False, "apps": False},
+        # Subagents could choose another model, and a goal would go on after the prompt has been answered.
+        "features": dict.fromkeys(("plugins", "apps", "multi_agent", "goals"), False),
         "shell_environment_policy": {"exclude": ["OPENAI_API_KEY"]},
         **({"model_reasoning_effort": effort} if effort else {}),
     }

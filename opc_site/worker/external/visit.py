@@ -13,6 +13,8 @@ from typing import Any
 from acp import RequestError
 from pydantic import ValidationError
 
+from opc_site.engine.kinds import Reach
+from opc_site.engine.models import WritePolicy
 from opc_site.limits import PROGRAM_START_SECONDS
 from opc_site.llm.messages import Draft, Message, ModelError, Reply, Request, ToolSpec
 from opc_site.llm.resolved import Model
@@ -54,10 +56,9 @@ class Visit:
             await check_address(self.model.endpoint)
             home = await off_loop(partial(make_home, job.session_id, job.thread_id))
             workspace = await off_loop(Workspace(job.session_id).create)
-            prepare = partial(
-                launch_for, job.runner, self.model, home=home, workspace=workspace, effort=job.effort
-            )
-            launch = await off_loop(prepare)
+            may_write = job.reach == Reach.ALL and job.policy != WritePolicy.READ_ONLY
+            prepare = partial(launch_for, job.runner, self.model, home=home, workspace=workspace)
+            launch = await off_loop(partial(prepare, effort=job.effort, may_write=may_write))
         self.has_started, self.meter.reports_last_call_only = True, launch.reports_last_call_only
         program = running(launch.command, environment=launch.environment, folder=home, stderr=self.stderr)
         try:

@@ -1,7 +1,7 @@
 """A small agent of the Agent Client Protocol, which does what its script says.
 
-`puppet.py SCRIPT` reads a JSON object. Its "prompts" has, for each prompt that it is given in one home (with
-"shared", in one workspace), a list of steps: a method of Puppet and its arguments.
+`puppet.py SCRIPT` reads a JSON object. Its "prompts" has, for each prompt that it is given in one home, a
+list of steps: a method of Puppet and its arguments. With "cues", it plays the list whose cue is in the prompt.
 What it is sent goes to `log` in its home.
 """
 
@@ -49,13 +49,14 @@ class Puppet:
             self.session = params.get("sessionId") or uuid.uuid4().hex
             self.workspace, self.servers = Path(params["cwd"]), params["mcpServers"]
             return {"sessionId": self.session}
-        return self.play() if method == "session/prompt" else {}
+        return self.play(params["prompt"][0]["text"]) if method == "session/prompt" else {}
 
-    def play(self):
-        # The workspace is all that a session's threads share.
-        counter = self.workspace / ".count" if self.script.get("shared") else LOG.with_name("count")
+    def play(self, prompt):
+        counter = LOG.with_name("count")
         number = int(counter.read_text()) if counter.exists() else 0
         counter.write_text(str(number + 1))
+        if cues := self.script.get("cues"):
+            number = max(index for index, cue in enumerate(cues) if cue in prompt)
         try:
             for name, *arguments in self.script["prompts"][number]:
                 getattr(self, name)(*arguments)

@@ -18,10 +18,10 @@ def test_a_program_delegates_reviews_and_delivers_under_the_native_rules(puppet,
     puppet(
         delegation("nobody"),
         delegation("coder"),
-        [["call", "submit_verdict", {"verdict": "PASS", "summary": "Good."}]],
         [["call", "submit_delivery", {"summary": "Delivered."}]],
+        [["call", "submit_verdict", {"verdict": "PASS", "summary": "Good."}]],
         slug="boss",
-        shared=True,
+        cues=["", "Refused:", "Scripted work.", "submit_verdict"],
     )
     run = ask(company({"boss": None, "coder": "boss"}))
     pending(run, "delivery_feedback")
@@ -44,6 +44,7 @@ def test_a_question_waits_for_its_answer_and_a_bad_result_is_repaired(puppet, co
     pending(run, "delivery_feedback")
     assert "Teal." in prompts(run)[1] and "could not be used: summary" in prompts(run)[2]
     assert "Painted it." in asked(model_server, "boss")[1].text
+    assert "those of puppet (files and commands)" in asked(model_server, "boss")[0].text
 
 
 def test_a_program_without_mcp_makes_its_calls_as_json_text(puppet, roundtable):

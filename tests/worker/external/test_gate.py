@@ -61,6 +61,13 @@ def test_a_read_only_session_refuses_writes_and_a_title_cannot_pass_for_our_own_
     assert not list(Path(folder(run)).iterdir())
 
 
+@pytest.mark.usefixtures("sandbox")
+def test_a_program_that_does_not_ask_still_cannot_write_in_a_read_only_session(puppet, roundtable):
+    puppet([["run", "touch made || echo refused", None, False], DONE])
+    run = rests(ask(roundtable(manager="solo", write_policy="read_only")))
+    assert column(run.actions, "result") == ["refused\n"] and not list(Path(folder(run)).iterdir())
+
+
 def test_what_it_does_unasked_is_recorded_and_a_change_of_mode_is_refused(puppet, roundtable, viewer_client):
     puppet([["run", "echo kept | tee made", None, False], ["run", "true", {"kind": "switch_mode"}], DONE])
     run = rests(ask(roundtable(manager="solo", write_policy="auto")))

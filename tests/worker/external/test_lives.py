@@ -105,6 +105,19 @@ def test_it_has_only_its_own_key_and_folders(puppet, roundtable, monkeypatch, se
     assert not Path(environment["HOME"]).exists()
 
 
+@pytest.mark.usefixtures("sandbox")
+def test_of_the_users_home_it_sees_only_installed_programs(puppet, roundtable, monkeypatch, tmp_path):
+    home = tmp_path / "user"
+    for name in (".ssh/key", ".local/share/opencode/auth.json", ".local/bin/tool", ".nvm/lib/npm"):
+        (home / name).parent.mkdir(parents=True)
+        (home / name).touch()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("PATH", f"{home}/.local/bin:{home}/.nvm/bin:{os.environ['PATH']}")
+    puppet([["run", f"cd {home} && find . -type f", None, False], DONE])
+    run = rests(ask(roundtable(manager="solo")))
+    assert set(run.actions.get().result.split()) == {"./.local/bin/tool", "./.nvm/lib/npm"}
+
+
 def test_its_reply_streams_before_it_ends(puppet, roundtable, monkeypatch):
     hints, publish = [], bus.publish
     monkeypatch.setattr(bus, "publish", lambda channel, sent: (hints.extend(sent), publish(channel, sent)))
