@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from opc_site.agents import services
 from opc_site.agents.models import NATIVE, Agent, Program
-from opc_site.agents.runners import runner_choices, runner_of
+from opc_site.agents.runners import RUNNER_HELP, runner_choices, runner_of
 from opc_site.errors import Conflict
 from opc_site.teams.form_errors import errors_on
 
@@ -23,7 +23,7 @@ class ToolNames(forms.CharField):
 
 class AgentAdminForm(forms.ModelForm):
     tools = ToolNames(required=False, widget=forms.Textarea({"rows": 2}), help_text="Separated by spaces.")
-    runner = forms.ChoiceField(choices=runner_choices, initial=NATIVE, required=False)
+    runner = forms.ChoiceField(choices=runner_choices, initial=NATIVE, required=False, help_text=RUNNER_HELP)
 
     def clean(self) -> None:
         """Tries the write and undoes it, so that the service's refusals are the form's errors."""

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
@@ -8,6 +9,7 @@ from rest_framework.response import Response
 
 from opc_site.agents import services
 from opc_site.agents.models import Agent, Effort
+from opc_site.agents.runners import RUNNER_HELP
 from opc_site.teams.api.base import ApiRequest, TeamViewSet
 
 
@@ -30,7 +32,7 @@ class AgentSerializer(serializers.Serializer):
     fallback_model = OptionalText(max_length=200)
     reasoning_effort = serializers.ChoiceField(Effort.choices, default="", allow_blank=True)
     tools = serializers.ListField(child=serializers.CharField(max_length=200), default=list, max_length=1000)
-    runner = OptionalText(max_length=100, help_text="`native` if blank. Only an operator can name a program.")
+    runner = OptionalText(max_length=100, help_text=format_lazy("{} `native` if blank.", RUNNER_HELP))
     created_at = serializers.DateTimeField(read_only=True)
 
     def validate_slug(self, slug: str) -> str:

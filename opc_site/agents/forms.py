@@ -6,7 +6,7 @@ from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
 from opc_site.agents.models import NATIVE, Agent, Effort
-from opc_site.agents.runners import OWN_LOOP, find_runner, may_choose_programs, runner_choices
+from opc_site.agents.runners import OWN_LOOP, RUNNER_HELP, find_runner, may_choose_programs, runner_choices
 from opc_site.agents.services import agents_of
 from opc_site.agents.tool_choices import ToolChoice, tool_choices
 from opc_site.teams.models import Member
@@ -54,15 +54,7 @@ class AgentForm(forms.Form):
     reasoning_effort = forms.ChoiceField(
         label=_("Reasoning effort"), required=False, choices=[("", _("The model's default")), *Effort.choices]
     )
-    runner = forms.ChoiceField(
-        label=_("Runner"),
-        required=False,
-        help_text=_(
-            "What carries out its turns. Only an operator can choose a program: it has tools of its own, "
-            "which run on the server with access to its network. A program cannot be held to a budget "
-            "in advance, so it can overspend before it is paused."
-        ),
-    )
+    runner = forms.ChoiceField(label=_("Runner"), required=False, help_text=RUNNER_HELP)
     tools = forms.Field(required=False, widget=forms.MultipleHiddenInput)
 
     def __init__(self, data: Any, *, member: Member, agent: Agent | None = None) -> None:

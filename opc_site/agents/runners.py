@@ -6,12 +6,19 @@ from dataclasses import dataclass
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from opc_site.agents.models import NATIVE, Program
 from opc_site.teams.models import Member
 
 # The ledger's names for a program's own tools start with this.
 PROGRAM_TOOL = "program_"
+# Shown wherever a runner is chosen.
+RUNNER_HELP = gettext_lazy(
+    "What carries out its turns. Only an operator can choose a program: it has tools of its own, "
+    "which run on the server with access to its network. A program cannot be held to a budget "
+    "in advance, so it can overspend before it is paused."
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,8 @@ class Runner:
     mode: str = ""
     # The npm package that has the command.
     package: str = ""
+    # The oldest major version of Node that can start it, if it needs Node.
+    node: int = 0
 
     @property
     def label(self) -> str:
@@ -52,9 +61,13 @@ class Runner:
 OWN_LOOP = Runner(NATIVE, "OPC")
 KNOWN = (
     Runner(
-        "claude-code", "Claude Code", ("claude-agent-acp",), package="@agentclientprotocol/claude-agent-acp"
+        "claude-code",
+        "Claude Code",
+        ("claude-agent-acp",),
+        package="@agentclientprotocol/claude-agent-acp",
+        node=22,
     ),
-    Runner("codex", "Codex", ("codex-acp",), package="@agentclientprotocol/codex-acp"),
+    Runner("codex", "Codex", ("codex-acp",), package="@agentclientprotocol/codex-acp", node=22),
     Runner("opencode", "OpenCode", ("opencode", "acp"), package="opencode-ai"),
 )
 

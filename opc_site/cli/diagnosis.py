@@ -1,6 +1,7 @@
 """The checks of `opc doctor`. Each says what it found and, if that is not right, how to mend it."""
 
 import asyncio
+import subprocess
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -10,7 +11,7 @@ from django.db import DatabaseError, connection
 from django.db.models.functions import Now
 
 from opc_site.agents.models import NATIVE, Agent
-from opc_site.agents.runners import find_runner, programs
+from opc_site.agents.runners import Runner, find_runner, programs
 from opc_site.cli.database import describe_database, explain, prepare_database, require_shared_key
 from opc_site.cli.teams import find_team
 from opc_site.engine.models import Run, RunStatus
@@ -125,8 +126,26 @@ def _programs() -> Iterator[Finding]:
     used = set(Agent.objects.filter(deleted=False).exclude(runner=NATIVE).values_list("runner", flat=True))
     for runner in map(find_runner, sorted({*programs(), *used})):
         if not (problem := runner.problem()):
-            yield Finding("ok", "agents", f"{runner.name} is installed: {runner.resolved()[0]}.")
+            yield _installed(runner, is_used=runner.slug in used)
         elif runner.slug in used:
             yield Finding("problem", "agents", f"{problem} Until then, its agents cannot work.")
         else:
             yield Finding("ok", "agents", f"No agent needs {runner.slug}. {problem}")
+
+
+def _installed(runner: Runner, *, is_used: bool) -> Finding:
+    found = f"{runner.name} is installed: {runner.resolved()[0]}."
+    if runner.node and _node_version() < runner.node:
+        remedy = f"It cannot start until Node {runner.node} or later is first on PATH."
+        return Finding("problem" if is_used else "warning", "agents", f"{found} {remedy}")
+    if is_used and sandbox_problem():
+        return Finding("warning", "agents", f"{found} Without bubblewrap, it can do all that OPC's user can.")
+    return Finding("ok", "agents", found)
+
+
+def _node_version() -> int:
+    try:
+        said = subprocess.run(["node", "--version"], capture_output=True, text=True, timeout=30).stdout
+        return int(said.removeprefix("v").partition(".")[0])
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return 0

@@ -29,7 +29,9 @@ def test_the_form_shows_what_is_missing_and_that_a_budget_can_be_overspent(opera
     assert ">Here<" in page and "Gone (not installed)" in page and "held to a budget in advance" in page
     assert owner_client.post(reverse("new-agent"), {**NEW, "runner": "here"}).status_code == 400
     operator_client.post(reverse("new-agent"), {**NEW, "runner": "gone"})
-    assert "Gone (not installed)" in owner_client.get(reverse("agent", args=["new"])).text
+    page = owner_client.get(reverse("agent", args=["new"])).text
+    assert "no-such-program was not found" in page and "Gone has tools of its own" in page
+    assert "cannot open files" not in page and "Tools of gone" in owner_client.get(reverse("agents")).text
     owner_client.post(reverse("edit-agent", args=["new"]), {**NEW, "name": "Renamed", "runner": "gone"})
     assert Agent.objects.filter(slug="new", name="Renamed", runner="gone").exists()
 
@@ -41,6 +43,7 @@ def test_an_operator_registers_a_program_and_assigns_it_in_the_admin(operator_cl
     assert "own loop" in operator_client.post(add, {**fields, "slug": "native"}).text
     assert not Program.objects.filter(name="Mine").exists()
     operator_client.post(add, fields)
+    assert "held to a budget in advance" in operator_client.get(reverse("admin:agents_agent_add")).text
     operator_client.post(reverse("admin:agents_agent_add"), {**NEW, "team": team.id, "runner": "mine"})
     assert Agent.objects.get(slug="new").runner == "mine"
 
@@ -53,3 +56,17 @@ def test_the_doctor_calls_a_missing_program_a_problem_only_if_an_agent_needs_it(
     assert (level("Here is installed"), level("Gone is not installed")) == ("ok", "ok")
     hire(team, "coder", runner="gone")
     assert level("Gone is not installed") == "problem"
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(("version", "level"), [("v20.20.2", "problem"), ("v22.0.0", "warning")])
+def test_the_doctor_names_an_old_node_and_a_program_that_is_not_confined(
+    team, model_server, tmp_path, monkeypatch, version, level
+):
+    for name in ("node", "codex-acp"):
+        (tmp_path / name).write_text(f"#!/bin/sh\necho {version}\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    hire(team, "coder", runner="codex")
+    found = next(each for each in examine("") if "Codex is installed" in each.text)
+    assert found.level == level and ("Node 22" if level == "problem" else "Without bubblewrap") in found.text
