@@ -17,8 +17,9 @@ from tests.support.runs import ask, hire, pending
 from tests.support.waiting import eventually
 from tests.worker.external.real_programs import COMMANDS
 
-LIGHTEST = "codex"
-COMMAND = "echo made >> made.txt"
+# The smallest download, and the only one that needs no newer Node than Debian has.
+LIGHTEST = "opencode"
+COMMAND = "echo made | tee -a made.txt"
 SHELL_CALLS = {
     "claude-code": call("Bash", command=COMMAND, description="Make the file"),
     "codex": call(
@@ -117,6 +118,9 @@ def test_it_asks_at_the_gate_resumes_after_a_stop_and_completes_a_work_item(
         ("program_edit", "executed", False),
         ("program_read", "executed", False),
     ]
+    assert column(run.actions, "result")[0].strip() == "made"
+    offered = {name for request in asked(model_server, "coder") for name in request.tools}
+    assert not [name for name in offered if name.lower().endswith(("agent", "task", "goal"))]
     assert "Noted." in asked(model_server, "coder")[-2].last
     assert list(run.file_versions.order_by("id").values_list("path", flat=True)) == ["made.txt", "notes.txt"]
     # OPC never sees the model's id for a call, so only the program's own history can have it.
