@@ -1,7 +1,7 @@
 """A small agent of the Agent Client Protocol, which does what its script says.
 
 `puppet.py SCRIPT` reads a JSON object. Its "prompts" has, for each prompt that it is given in one home, a
-list of steps: a method of Puppet and its arguments. With "cues", it plays the list whose cue is in the prompt.
+list of steps: a method of Puppet and its arguments. With "cues", it plays the last whose cue it is sent.
 What it is sent goes to `log` in its home.
 """
 
