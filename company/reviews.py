@@ -132,6 +132,9 @@ class ReviewTurn(OnItem):
             change(card, outcome=Outcome.REJECTED if asks else Outcome.AUTO_DONE_REWORK_CAP, **said)
             close_unverified(office, item, outcome=Outcome.AUTO_DONE_REWORK_CAP, last_words=words)
 
+    def looped(self, turn: Turn) -> None:
+        self.accept_text(turn, turn.error, "no verdict")
+
     def accept_text(self, turn: Turn, text: str, problem: str) -> None:
         office, card, item = card_of(turn)
         if item.parse_retry_count < MAX_PARSE_RETRIES:

@@ -94,6 +94,9 @@ class TurnKind:
         """The turn has ended in plain text or, with a `problem`, in a result that is past repair."""
         raise NotImplementedError
 
+    def looped(self, turn: Turn) -> None:
+        """The turn has failed because its model kept replying, and never with a result."""
+
     def ended(self, turn: Turn) -> None:
         """The turn has completed, failed or been cancelled. This comes before `accept`."""
 

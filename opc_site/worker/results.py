@@ -36,9 +36,9 @@ def conclude(turn: Turn, exchange: Exchange, results: Results) -> None:
     """Deals with what is left of a reply once its other calls are answered."""
     kind, calls = kind_of(turn), exchange.unanswered
 
-    def tell(text: str) -> None:
+    def tell(text: str, *, must_read: bool = False) -> None:
         for call_id in [call.id for call in calls] or [""]:
-            answer(turn, exchange, call_id, text)
+            answer(turn, exchange, call_id, text, must_read=must_read)
 
     if not results:
         complete_turn(turn)
@@ -51,7 +51,7 @@ def conclude(turn: Turn, exchange: Exchange, results: Results) -> None:
         result = _read_result(exchange.text, calls, results)
         kind.check(turn, result)
     except Refused as refusal:
-        tell(f"Refused: {refusal}")
+        tell(f"Refused: {refusal}", must_read=True)
     except Unreadable as problem:
         if turn.repairs_left:
             change(turn, repairs_left=turn.repairs_left - 1)

@@ -18,12 +18,14 @@ from opc_site.engine.threads import append
 from opc_site.engine.turns import move
 from opc_site.llm.messages import Reply, ToolCall
 from opc_site.llm.results import parse_arguments
+from opc_site.text import clip
 from opc_site.tools.tool import Outcome, OutcomeUnknown, Tool
 from opc_site.worker.exchanges import Exchange, answer, count_repeats, last_exchange, open_exchange
 from opc_site.worker.leases import attempt_failed
 from opc_site.worker.results import Unreadable, conclude, prompts, read_call
 
 MAX_REPEATS = 5
+REFUSAL_BYTES = 300
 Tools = Mapping[str, Tool]
 
 
@@ -176,6 +178,11 @@ def _carry_out(turn: Turn, tools: Tools) -> Action | None:
 def _check_limits(turn: Turn, exchange: Exchange, *, repeating: str) -> None:
     name, cap = turn.agent.name, turn.run.session.max_calls
     if count_repeats(turn, exchange) >= MAX_REPEATS:
-        fail_turn(turn, error=f"{name} {repeating} {MAX_REPEATS} times in a row.")
+        refusal = next((said.text for said in exchange.answers.values() if said.must_read), "")
+        error = f"{name} {repeating} {MAX_REPEATS} times in a row. {clip(refusal, REFUSAL_BYTES)}".strip()
     elif turn.calls_made >= cap:
-        fail_turn(turn, error=f"{name} reached the limit of {cap} model calls in one turn.")
+        error = f"{name} reached the limit of {cap} model calls in one turn."
+    else:
+        return
+    fail_turn(turn, error=error)
+    kind_of(turn).looped(turn)

@@ -164,6 +164,11 @@ def test_retry_sets_going_every_item_that_needs_attention_but_none_that_is_pause
     assert api.post(f"runs/{run.id}/retry/").status_code == 409
 
 
+def test_run_that_fails_on_one_bad_delegation_over_and_over_says_what_was_wrong_with_it(firm):
+    firm.play(script={"intake": [delegate(piece("a", "nobody"))] * 5})
+    assert "unknown role" in firm.rests("failed").error
+
+
 def test_item_is_given_the_goals_above_it(firm):
     part = piece("part", "lead", brief="Use metric units throughout.")
     firm.play(part, script={"part": [delegate(piece("piece", "coder"))]}, roles=DEEP)

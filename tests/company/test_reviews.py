@@ -91,6 +91,15 @@ def test_unreadable_verdict_does_not_cost_the_worker(firm, reply):
     assert firm.run.checkpoints.count() == 1
 
 
+@pytest.mark.parametrize("reply", [APPROVE.length(), submit()], ids=["cut off", "wrong call"])
+def test_reviewer_that_goes_in_circles_has_given_an_unreadable_verdict(firm, reply):
+    firm.play("a", script={"review a": [reply] * 5})
+    firm.delivered()
+    assert firm.outcomes("a") == ["verdict_parse_failed", "approved"]
+    assert "5 times in a row" in firm.item("a").cards.get(attempt=1).summary
+    assert len(firm.requests("a")) == 1
+
+
 def test_third_unreadable_verdict_closes_the_item_whatever_came_between(firm):
     firm.play("a", script={"review a": [MUMBLE, REJECT, MUMBLE, say("Last words.")]})
     assert "- a. Last words: Last words." in firm.delivered().prompt
