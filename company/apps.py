@@ -13,6 +13,7 @@ class CompanyConfig(OpcApp):
         from company.decisions import Attention, PersonalReview
         from company.delivery import DeliveryFeedback
         from company.editor.takers import ORGANIZATIONS
+        from company.forking import register_tables
         from company.mode import CompanyMode
         from company.models import WorkItem
         from company.organizations import keep_staff
@@ -45,6 +46,7 @@ class CompanyConfig(OpcApp):
         agent_deleting.connect(keep_staff)
         register_subjects(CompanyMode.name, WorkItem)
         register_approvals(approval_rates)
+        register_tables()
         register_takers(ORGANIZATIONS)
         team_created.connect(install_organizations)
         add_nav_item(label=_("Organizations"), url_name="organizations", icon="network", order=47)

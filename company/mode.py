@@ -9,6 +9,7 @@ from pydantic import Field
 
 from company.decisions import Attention
 from company.directives import take_directive, take_follow_up
+from company.forking import take_instruction
 from company.holds import is_held
 from company.items import add_item, cancel_items, move
 from company.models import Board, Engagement, Organization, Outcome, Role, WorkItem, WorkKind
@@ -150,6 +151,9 @@ class CompanyMode(Mode):
         reopen_run(run)
         take_follow_up(office_of(run), text=text, by=by, about=about)
         return True
+
+    def instruct(self, turn: Turn, *, text: str, by: User | None) -> None:
+        take_instruction(turn, text=text, by=by)
 
     def suspension(self, run: Run) -> dict[str, Any]:
         items = run.work_items.exclude(phase__in=SETTLED).order_by("seq")

@@ -6,11 +6,12 @@ from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 LAST_ID = "f" * 25
+TIME_DIGITS = 13
 
 
 def new_id() -> str:
     """An opaque id. It starts with the time, so that new rows land at the end of their indexes."""
-    return f"{time.time_ns() // 1000:013x}{secrets.token_hex(6)}"
+    return f"{time.time_ns() // 1000:0{TIME_DIGITS}x}{secrets.token_hex(6)}"
 
 
 def first_id_at(moment: datetime) -> str:

@@ -6,6 +6,7 @@ MESSAGE_BYTES = 1 * MB
 UPLOAD_BYTES = 100 * MB
 TOOL_RESULT_BYTES = 50_000
 SEATS = 200
+FORK_EVENTS = 200_000
 # Room for the longest message with every character escaped.
 JSON_BYTES = 8 * MB
 FORM_BYTES = 8 * MB

@@ -17,6 +17,7 @@ class RoundtableConfig(OpcApp):
         from opc_site.teams.signals import team_created
         from opc_site.ui.navigation import add_nav_item
         from roundtable.dispatch import Clarification, DispatchTurn
+        from roundtable.forking import register_tables
         from roundtable.mode import RoundtableMode
         from roundtable.panels import ONE_AGENT, RoundtablePanel
         from roundtable.presets import install_roundtables, unseat
@@ -29,6 +30,7 @@ class RoundtableConfig(OpcApp):
         )
         register_checkpoints(Clarification())
         register_panel(RoundtableMode.name, RoundtablePanel())
+        register_tables()
         register_takers(ONE_AGENT)
         team_created.connect(install_roundtables)
         agent_deleting.connect(unseat)

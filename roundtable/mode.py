@@ -10,12 +10,13 @@ from pydantic import Field
 from opc_site import limits
 from opc_site.agents.models import Agent
 from opc_site.agents.services import agents_of
-from opc_site.engine.models import Run, Session
+from opc_site.engine.models import Run, Session, Turn
 from opc_site.engine.modes import Mode, SessionSettings
+from opc_site.engine.notes import add_note
 from opc_site.engine.rows import add, change
 from opc_site.engine.runs import complete_run, fail_run
 from opc_site.prepared import first, prepared
-from opc_site.teams.models import Team
+from opc_site.teams.models import Team, User
 from roundtable.discussions import abandon_discussion, advance_discussion, open_discussion, retry_discussion
 from roundtable.models import (
     Assignment,
@@ -135,6 +136,10 @@ class RoundtableMode(Mode):
 
     def cancel(self, run: Run) -> None:
         abandon_discussion(_table(run))
+
+    def instruct(self, turn: Turn, *, text: str, by: User | None) -> None:
+        """All who speak from here on hear it, so that the answer is written knowing of it."""
+        add_note(turn.run, text=text, by=by)
 
 
 @prepared

@@ -35,7 +35,7 @@ def carry_out(seat: Assignment) -> None:
         load_tools(run.team_id, agent.tools).known if run.session.write_policy == WritePolicy.AUTO else {}
     )
     for action in fetch(run, run.actions.filter(subject=seat.id, turn=None).exclude(tool="").order_by("seq")):
-        change(action, turn=turn, must_ask=action.tool not in trusted)
+        change(action, turn=turn, must_ask=action.must_ask or action.tool not in trusted)
 
 
 def ledger(table: Table) -> list[str]:

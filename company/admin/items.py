@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
@@ -10,9 +11,11 @@ from django.utils.translation import gettext_lazy as _
 from company.admin.item_forms import CONTENT, ChangeItemForm, NewItemForm
 from company.admin.removal import Removable
 from company.editing import set_phase
+from company.forking import first_turn
 from company.models import WorkItem, WorkKind
 from company.phases import Phase
 from opc_site.engine.admin.columns import related_lists, run_link
+from opc_site.engine.admin.forks import to_fork_form
 
 FACTS = (
     *("key", "kind", "run", "parent", "cause", "checks", "rework_count", "max_reworks", "parse_retry_count"),
@@ -39,6 +42,14 @@ class WorkItemAdmin(Removable):
         "It stays on the board as cancelled, with its history, and work that needs it fails."
     )
     removed = _("Cancelled")
+    actions = ["fork"]
+
+    def controls_for(self, row: WorkItem | None) -> list[str]:
+        return ["fork"] if row and row.can_be_forked else []
+
+    @admin.action(description=_("Fork from here"))
+    def fork(self, request: HttpRequest, items: QuerySet[WorkItem]) -> Any:
+        return to_fork_form(self, request, items, first_turn)
 
     def has_change_permission(self, request: HttpRequest, obj: WorkItem | None = None) -> bool:
         """The intake and the delivery are steered by messages and checkpoints."""

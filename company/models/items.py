@@ -3,7 +3,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from company.models.organizations import Chart
-from company.phases import COLUMNS, Column, Phase, Progress
+from company.phases import COLUMNS, SETTLED, Column, Phase, Progress
 from opc_site.engine.models import RunRow, Thread, Turn
 from opc_site.teams.models import User
 
@@ -124,6 +124,11 @@ class WorkItem(RunRow):
     @property
     def column(self) -> Column:
         return COLUMNS[self.phase]
+
+    @property
+    def can_be_forked(self) -> bool:
+        """Some work on it has come to an end."""
+        return self.started and (self.report_id is not None or self.has_children or self.phase in SETTLED)
 
 
 class Link(models.TextChoices):

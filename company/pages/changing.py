@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from company.editing import add_work_item, edit_item, set_phase
+from company.forking import first_turn
 from company.models import WorkItem
 from company.pages.controls import CONTROLS, controls_for
 from company.pages.forms import AddForm, ControlForm, EditForm
@@ -89,6 +90,11 @@ def add(request: TeamRequest, item_id: str) -> HttpResponseBase:
             return save(request)
     about = _("It is reviewed like any other, and the work above it waits for it.")
     return _form_page(request, parent, form, title=_("Add an item"), about=about, submit=_("Add item"))
+
+
+@team_page(role=Role.MEMBER)
+def fork(request: TeamRequest, item_id: str) -> HttpResponse:
+    return redirect("turn-fork", first_turn(team_item(request, item_id)).id)
 
 
 def _form_page(request: TeamRequest, item: WorkItem, form: BaseForm, **words: object) -> HttpResponse:

@@ -11,5 +11,6 @@ urlpatterns = [
     path(f"{ITEM}/comments/", changing.comment, name="work-item-comment"),
     path(f"{ITEM}/edit/", changing.edit, name="work-item-edit"),
     path(f"{ITEM}/add/", changing.add, name="work-item-add"),
+    path(f"{ITEM}/fork/", changing.fork, name="work-item-fork"),
     path(f"{ITEM}/<slug:name>/", changing.control, name="work-item-control"),
 ]

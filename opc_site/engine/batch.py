@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from opc_site.engine import bus, sql
+from opc_site.engine.journal import Journal
 from opc_site.engine.models import Run, TeamBudget, Turn, TurnStatus
 from opc_site.engine.writes import Writes
 from opc_site.prepared import prepared
@@ -40,6 +41,7 @@ class Batch:
         self.providers = providers
         self.now = timezone.now()
         self.writes = Writes()
+        self.journal = Journal()
         self.runs: dict[str, Run] = {}
         self.budgets: dict[str, TeamBudget] = {}
         self.in_flight: dict[str, int] | None = None

@@ -75,6 +75,9 @@ def _allowed(turn: Turn, action: Action) -> bool:
 def _ask_approval(turn: Turn, action: Action) -> None:
     reason = "proposal" if action.must_ask else "high_risk" if action.risk == Risk.R3 else "write"
     prompt = f"{action.agent.name} wants to run {action.tool}."
+    if action.seq <= turn.run.copied_seq:
+        reason = "forked"
+        prompt += " It asked before this fork was made, so the original session may have run it."
     _ask(turn, action, kind="approval", reason=reason, prompt=prompt)
 
 

@@ -27,6 +27,7 @@ def batched(batch: Batch | None = None) -> Iterator[Batch]:
         try:
             yield batch
             advance_all(batch)
+            batch.journal.close()
             batch.writes.flush()
             batch.announce()
         finally:

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field
 from opc_site.engine.calls import Part
 from opc_site.engine.models import Run, Session, Turn, WritePolicy
 from opc_site.engine.notes import add_note
+from opc_site.engine.rows import change
 from opc_site.teams.models import Team, User
 
 
@@ -114,6 +115,10 @@ class Mode:
     def follow_up(self, run: Run, *, text: str, by: User | None, about: str) -> bool:
         """Whether the completed run has taken the text up again. If not, the text starts a new run."""
         return False
+
+    def instruct(self, turn: Turn, *, text: str, by: User | None) -> None:
+        """Takes the instruction of a fork, in which this turn is done again."""
+        change(turn, aside=text)
 
     def suspension(self, run: Run) -> dict[str, Any]:
         """Where the work stood, for the checkpoint of a run that is being stopped."""

@@ -41,7 +41,9 @@ def emit(run: Run, event_type: str, data: dict[str, Any]) -> None:
     batch.touch(run)
     run.last_seq += 1
     batch.writes.update(run, ["last_seq"])
-    batch.writes.insert(Event(run_id=run.id, seq=run.last_seq, type=event_type, data=data, at=batch.now))
+    event = Event(run_id=run.id, seq=run.last_seq, type=event_type, data=data, at=batch.now)
+    batch.writes.insert(event)
+    batch.journal.newest[run.id] = event
 
 
 def add(row: Plain) -> Plain:
@@ -58,28 +60,21 @@ def create(row: Row) -> Row:
     return add(row)
 
 
-def assign(row: models.Model, **values: Any) -> list[str]:
-    """Sets and saves values with no event, and gives the names of those that changed."""
-    columns = _columns(type(row))
-    changed = []
-    for name, value in values.items():
-        before = row.__dict__[columns[name]]
-        setattr(row, name, value)
-        if row.__dict__[columns[name]] != before:
-            changed.append(name)
-    if changed:
-        current.get().writes.update(row, [columns[name] for name in changed])
-    return changed
+def assign(row: models.Model, **values: Any) -> None:
+    """Sets and saves values with no event."""
+    if (before := _set(row, values)) and isinstance(row, Run | RunRow):
+        _remember(row, before)
 
 
 def change(row: Run | RunRow, **values: Any) -> None:
     batch = current.get()
     run = batch.runs[row.run_id]
-    if not (changed := assign(row, **values)):
+    if not (before := _set(row, values)):
         return
     batch.touch(run)
-    if public := [name for name in changed if name in row.public]:
+    if public := [name for name in before if name in row.public]:
         emit(run, _event_type(row, public), row.values(public))
+    _remember(row, before)
 
 
 def remove(*rows: RunRow) -> None:
@@ -87,6 +82,7 @@ def remove(*rows: RunRow) -> None:
     batch = current.get()
     for row in rows:
         emit(batch.runs[row.run_id], f"{row.topic}.deleted", {"id": row.id})
+        _remember(row, {column: row.__dict__[column] for column in _columns(type(row)).values()})
     if rows:
         batch.writes.flush()
         type(rows[0])._default_manager.filter(id__in=[row.id for row in rows]).delete()
@@ -95,6 +91,27 @@ def remove(*rows: RunRow) -> None:
 def advance_later(run: Run) -> None:
     """Has the run's mode look at it again before this transaction commits."""
     current.get().to_advance[run.id] = run
+
+
+def _set(row: models.Model, values: dict[str, Any]) -> dict[str, Any]:
+    """Gives the values that were replaced, by name."""
+    columns = _columns(type(row))
+    replaced = {}
+    for name, value in values.items():
+        before = row.__dict__[columns[name]]
+        setattr(row, name, value)
+        if row.__dict__[columns[name]] != before:
+            replaced[name] = before
+    if replaced:
+        current.get().writes.update(row, [columns[name] for name in replaced])
+    return replaced
+
+
+def _remember(row: Run | RunRow, before: dict[str, Any]) -> None:
+    columns = _columns(type(row))
+    if lasting := {columns[name]: value for name, value in before.items() if name not in row.fleeting}:
+        batch = current.get()
+        batch.journal.note(batch.runs[row.run_id], row, lasting)
 
 
 def _event_type(row: Recorded, changed: list[str]) -> str:

@@ -8,4 +8,5 @@ urlpatterns = [
     path("", include("opc_site.engine.records.urls")),
     path("usage/", usage, name="usage"),
     path("usage/<slug:table>.csv", usage_csv, name="usage-csv"),
+    path("", include("opc_site.engine.rewind.urls")),
 ]

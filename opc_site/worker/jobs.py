@@ -70,6 +70,7 @@ def _job(turn: Turn, history: History, catalogs: dict[str, Catalog]) -> Job:
         catalogs[run.team_id] = run.memo[Catalog] = catalogs.get(run.team_id) or load_catalog(run.team_id)
     runner = find_runner(agent.runner) if kind.asks_model else OWN_LOOP
     choices, for_tiny = kind.choices(turn), kind.tiny_results(turn)
+    model = agent.fallback_model if turn.on_fallback else run.session.model_for(agent)
     unrecorded = None
     if turn.started_at:
         unknown = turn.actions.filter(status=ActionStatus.UNKNOWN, manifest="")
@@ -88,7 +89,7 @@ def _job(turn: Turn, history: History, catalogs: dict[str, Catalog]) -> Job:
         timeout_seconds=turn.timeout_seconds,
         history=history,
         catalog=run.memo[Catalog],
-        model=(agent.fallback_model if turn.on_fallback else agent.model) if kind.asks_model else None,
+        model=model if kind.asks_model else None,
         effort=agent.reasoning_effort,
         toolbox=load_tools(run.team_id, kind.tool_names(turn)),
         policy=run.session.write_policy,

@@ -47,7 +47,11 @@ def begin(turn: Turn, tools: Tools, *, system: str) -> Action | None:
 
 def tell(turn: Turn, prompt: str = "") -> None:
     """Gives the thread the prompt, and whatever people have sent that it has not heard."""
-    if notes := hear_notes(turn) if kind_of(turn).hears_notes else []:
+    notes = [note.text for note in hear_notes(turn)] if kind_of(turn).hears_notes else []
+    if turn.aside:
+        notes.append(turn.aside)
+        change(turn, aside="")
+    if notes:
         prompt = prompts("notes", prompt=prompt, notes=notes)
     if prompt:
         append(turn, role="user", text=prompt)

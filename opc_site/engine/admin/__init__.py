@@ -1,3 +1,3 @@
-from opc_site.engine.admin import budgets, checkpoints, history, runs, sessions
+from opc_site.engine.admin import budgets, checkpoints, forks, history, runs, sessions
 
-__all__ = ["budgets", "checkpoints", "history", "runs", "sessions"]
+__all__ = ["budgets", "checkpoints", "forks", "history", "runs", "sessions"]

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from opc_site.engine import controls
 from opc_site.engine.admin.base import ReadOnlyAdmin, one_of
 from opc_site.engine.admin.columns import cost, excerpt, related_lists, run_link
+from opc_site.engine.admin.forks import to_fork_form
 from opc_site.engine.kinds import KINDS
 from opc_site.engine.models import Run, RunStatus, Turn
 
@@ -65,10 +66,14 @@ class TurnAdmin(ReadOnlyAdmin):
         *("attempts", "lost_leases", "shift", "not_before", "seconds", "timed_out"),
         *("created_at", "started_at", "finished_at"),
     ]
-    actions = ["cancel"]
+    actions = ["cancel", "fork"]
 
     def controls_for(self, row: Turn) -> list[str]:
-        return ["cancel"] if row.is_open else []
+        return ["cancel"] if row.is_open else ["fork"]
+
+    @admin.action(description=_("Fork from here"))
+    def fork(self, request: HttpRequest, turns: QuerySet[Turn]) -> Any:
+        return to_fork_form(self, request, turns, lambda turn: turn)
 
     @admin.action(description=_("Cancel for good"))
     def cancel(self, request: HttpRequest, turns: QuerySet[Turn]) -> Any:

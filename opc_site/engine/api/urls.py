@@ -3,12 +3,14 @@ from rest_framework.routers import SimpleRouter
 
 from opc_site.engine.api import budgets, checkpoints, files, history, runs, saved, sessions, usage
 from opc_site.engine.modes import MODES
+from opc_site.engine.rewind import api as rewind
 
 router = SimpleRouter(use_regex_path=False)
 router.register("runs", runs.RunViewSet, basename="run")
 router.register("sessions", sessions.SessionViewSet, basename="session")
 router.register("checkpoints", checkpoints.CheckpointViewSet, basename="checkpoint")
 router.register("turns", history.TurnViewSet, basename="turn")
+router.register("forks", rewind.ForkViewSet, basename="fork")
 for mode in MODES.values():
     if mode.saved_route:
         viewset = type("SavedSettingsViewSet", (saved.SavedSettingsViewSet,), {"mode": mode.name})
@@ -40,6 +42,7 @@ api_patterns = [
     path("sessions/<str:session_id>/", include(session_patterns)),
     path("runs/<str:run_id>/", include(run_patterns)),
     path("turns/<str:id>/messages/", history.TurnMessages.as_view(), name="turn-messages"),
+    path("turns/<str:id>/fork/", rewind.ForkFromTurn.as_view(), name="turn-fork"),
     path("team/budget/", budgets.MonthlyBudget.as_view(), name="team-budget"),
     path("usage/", usage.TeamUsage.as_view(), name="usage"),
     path("usage/csv/", usage.TeamUsageCsv.as_view(), name="usage-csv"),

@@ -1,6 +1,7 @@
 from opc_site.engine.models.actions import Action, ActionStatus, Allowance, FileVersion
 from opc_site.engine.models.budgets import Budget, TeamBudget
 from opc_site.engine.models.checkpoints import Checkpoint, CheckpointStatus
+from opc_site.engine.models.forks import Fork
 from opc_site.engine.models.runs import LIVE, Event, Note, Recorded, Run, RunRow, RunStatus
 from opc_site.engine.models.sessions import SavedSettings, Session, Thread, WritePolicy
 from opc_site.engine.models.turns import (
@@ -30,6 +31,7 @@ __all__ = [
     "CheckpointStatus",
     "Event",
     "FileVersion",
+    "Fork",
     "Message",
     "Note",
     "Participant",

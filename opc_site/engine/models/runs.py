@@ -35,6 +35,8 @@ class Recorded(Identified):
     public: ClassVar[tuple[str, ...]]
     # The field whose new value names the event.
     state: ClassVar[str] = "status"
+    # The fields whose earlier values are not kept, since a fork starts them afresh.
+    fleeting: ClassVar[frozenset[str]] = frozenset()
 
     class Meta:
         abstract = True
@@ -58,6 +60,12 @@ class Run(Recorded, Budget):
         *("session", "goal", "status", "answer", "error", "partial_failure"),
         *("input_tokens", "output_tokens", "cached_tokens", "cost_usd", "budget_tokens", "budget_usd"),
     )
+    fleeting = frozenset(
+        {
+            *("input_tokens", "output_tokens", "cached_tokens", "cost_usd", "active_turns"),
+            *("spent_tokens", "spent_usd", "reserved_tokens", "reserved_usd"),
+        }
+    )
 
     session = models.ForeignKey(Session, models.CASCADE, related_name="runs", db_index=False)
     team = models.ForeignKey(Team, models.CASCADE, related_name="runs", db_index=False)
@@ -79,6 +87,8 @@ class Run(Recorded, Budget):
     revision = models.PositiveIntegerField(default=0)
     active_turns = models.PositiveIntegerField(default=0)
     notes_sent = models.PositiveIntegerField(default=0)
+    # In a fork, the events up to this one are copies, and so are the rows that they made.
+    copied_seq = models.PositiveIntegerField(default=0)
 
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
@@ -135,6 +145,8 @@ class Event(models.Model):
     type = models.CharField(max_length=60)
     data = models.JSONField()
     at = models.DateTimeField()
+    # What its transaction overwrote, as entries of the journal. No client is sent it.
+    undo = models.JSONField(null=True, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "seq"], name="one_event_a_seq")]

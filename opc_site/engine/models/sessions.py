@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from opc_site.agents.models import Agent
 from opc_site.ids import Identified
 from opc_site.teams.models import Team, User
 
@@ -22,6 +23,8 @@ class Session(Identified):
     budget_tokens = models.PositiveBigIntegerField()
     budget_usd = models.DecimalField(max_digits=18, decimal_places=9)
     max_calls = models.PositiveIntegerField(help_text=_("Model calls in one turn."))
+    # A fork's models in the place of the agents' own: by agent id, and under "" for all the others.
+    model_overrides = models.JSONField(default=dict, blank=True)
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     # When a person last wrote to it.
@@ -33,6 +36,9 @@ class Session(Identified):
 
     def __str__(self) -> str:
         return self.title or str(_("New session"))
+
+    def model_for(self, agent: Agent) -> str:
+        return self.model_overrides.get(agent.id) or self.model_overrides.get("") or agent.model
 
 
 class SavedSettings(Identified):

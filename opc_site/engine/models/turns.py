@@ -45,6 +45,12 @@ OPEN = (*ACTIVE, TurnStatus.WAITING, TurnStatus.HELD)
 class Turn(RunRow):
     topic = "turn"
     public = ("agent", "kind", "subject", "status", "error", "timed_out", "on_fallback")
+    fleeting = frozenset(
+        {
+            *("shift", "fence", "steps", "interrupted", "provider", "reserved_tokens", "reserved_usd"),
+            *("not_before", "attempts", "lost_leases", "digest", "repeats", "model", "seconds", "started_at"),
+        }
+    )
 
     thread = models.ForeignKey(Thread, models.CASCADE, related_name="turns")
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="turns", db_index=False)
@@ -79,6 +85,8 @@ class Turn(RunRow):
     repeats = models.PositiveIntegerField(default=0)
     # How many of the run's notes its thread has been given.
     notes_heard = models.PositiveIntegerField(default=0)
+    # Words from a person for this turn alone, until its thread has been given them.
+    aside = models.TextField(blank=True)
 
     timeout_seconds = models.FloatField(null=True, blank=True)
     # Time at work: waits for people and for a slot are left out.
@@ -114,6 +122,11 @@ class Turn(RunRow):
     @property
     def is_open(self) -> bool:
         return self.finished_at is None
+
+    @property
+    def is_reused(self) -> bool:
+        """It was finished in the session that this one was forked from."""
+        return self.finished_at is not None and self.finished_at < self.run.session.created_at
 
     @cached_property
     def memo(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 import io
 import os
 import subprocess
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -12,7 +12,7 @@ from opc_site import limits
 from opc_site.text import storable
 from opc_site.tools.arguments import parse
 from opc_site.tools.tool import Outcome, ToolError
-from opc_site.tools.workspace import archive, diffs, manifest, paths, tracking, uploads
+from opc_site.tools.workspace import archive, branching, diffs, manifest, paths, tracking, uploads
 from opc_site.tools.workspace.decoding import NotText
 from opc_site.tools.workspace.documents import Unreadable, text_lines
 from opc_site.tools.workspace.revisions import REVISIONS
@@ -63,6 +63,10 @@ class Workspace:
     def record_changes(self) -> Outcome:
         """The changes that no outcome has reported yet, such as those of an interrupted command."""
         return tracking.record_changes(self._store)
+
+    def branch(self, source: "Workspace", files: Mapping[str, manifest.Entry]) -> Sequence[str]:
+        """Fills a new workspace with these versions from another's history. Gives the paths that it lacks."""
+        return branching.branch(self._store, source._store, files)
 
     def zip(self) -> Iterator[bytes]:
         return archive.zip_chunks(self._store.root)

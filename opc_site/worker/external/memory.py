@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from hashlib import sha256
 
+from django.db.models import Q
+
 from opc_site.engine.models import Action, Turn
 from opc_site.engine.threads import append
 from opc_site.worker.external.wording import as_json, prompts
@@ -30,7 +32,8 @@ def recall(thread_id: str, *, runner: str, provider: str) -> Memory:
 
 def start_anew(turn: Turn, *, session_id: str, provider: str, runner: str, program: str) -> None:
     """Stores the new session, and says so in the thread if it takes the place of earlier work."""
-    if turn.thread.turns.filter(calls__isnull=False).exists():
+    # A fork has the replies of its copied turns, and not their calls.
+    if turn.thread.turns.filter(Q(calls__isnull=False) | Q(calls_made__gt=0)).exists():
         actions = Action.objects.filter(turn__thread_id=turn.thread_id).order_by("-id")[:REPLAYED_ACTIONS]
         listed = [(action, as_json(action.arguments)) for action in reversed(actions)]
         append(turn, role="user", text=prompts("replayed", program=program, actions=listed))
