@@ -100,6 +100,9 @@ def test_no_odd_value_in_a_body_is_a_server_error(routes, api):
     for method, path, _absent in routes:
         if method in ("get", "delete", "put") or re.search("/(runs|files|archive|restore)/", path):
             continue
+        # A fork needs a finished turn, so its own tests send it these values.
+        if path.endswith("/fork/"):
+            continue
         for body in (GOOD | {field: value} for field in FIELDS for value in ODD):
             with transaction.atomic():
                 assert getattr(api, method)(path, body).status_code in (200, 201, 202, 400), (path, body)

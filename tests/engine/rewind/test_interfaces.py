@@ -2,6 +2,7 @@
 
 import pytest
 from django.conf import settings
+from django.db import transaction
 from django.urls import reverse
 from playwright.sync_api import expect
 
@@ -11,6 +12,7 @@ from opc_site.llm.models import Price
 from tests.company.staging import needs, submit
 from tests.engine.rewind.forking import fork, turn_of
 from tests.engine.scripting import everyone, play, rests, write
+from tests.engine.test_api_access import ODD
 from tests.support.api import api_for
 from tests.support.browser import PHONE, assert_accessible, sign_in
 from tests.support.model_server import say
@@ -58,6 +60,15 @@ def test_the_api_forks_once_for_a_key_and_compares(run, api, stranger):
     assert theirs.get("forks/").json()["results"] == []
     delete_session(session=run.session)
     assert api.get(f"forks/{made['id']}/comparison/").json()["original"] is None
+
+
+def test_no_odd_value_for_a_fork_is_a_server_error(run, api):
+    path = f"turns/{turn_of(run, 'seat').id}/fork/"
+    for field in ("instruction", "model", "every_agent"):
+        for value in [*ODD, "\x00"]:
+            with transaction.atomic():
+                assert api.post(path, {field: value}).status_code in (201, 400), (field, value)
+                transaction.set_rollback(True)
 
 
 def test_a_work_item_is_done_again_and_its_reviewer_knows_why(firm, api, owner_client, operator_client):
