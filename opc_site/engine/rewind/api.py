@@ -93,5 +93,5 @@ class ForkFromTurn(EngineView):
         self.draft = self.afterwards.enter_context(tidied(draft))
 
     @extend_schema(responses={201: ForkSerializer})
-    def post(self, request: ApiRequest, id: str) -> Response:
+    def post(self, request: ApiRequest, id: str) -> Response:  # type: ignore[override]
         return Response(ForkSerializer(start_fork(self.draft)).data, status=201)

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from opc_site import limits
 from opc_site.engine.journal import Entry
-from opc_site.engine.models import Run, RunRow, Session
+from opc_site.engine.models import Recorded, Run, RunRow, Session
 from opc_site.engine.rewind import rules
 from opc_site.engine.rewind.points import Point
 from opc_site.errors import Conflict, TooLarge
@@ -82,13 +82,14 @@ def _wind_back(past: Past) -> None:
     earliest: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
     later = past.run.events.filter(seq__gt=seq, undo__isnull=False).order_by("seq")
     for entries in later.values_list("undo", flat=True).iterator():
-        for entry in entries:
+        for entry in entries or ():
             made_at, topic, row_id, before = entry
             if made_at <= seq:
                 past.stragglers.append(entry)
             else:
                 earliest[topic][row_id] = before | earliest[topic].get(row_id, {})
-    for table in (Run, *rules.CARRIED):
+    tables: list[type[Recorded]] = [Run, *rules.CARRIED]
+    for table in tables:
         rows = {row.id: row for row in past.rows[table]}
         for row_id, values in earliest[table.topic].items():
             was_deleted = "id" in values and values["seq"] <= seq
