@@ -66,6 +66,7 @@ INSTALLED_APPS = [
     "opc_site.live",
     "opc_site.cli",
     "roundtable",
+    "roundtable.plans",
     "company",
     # It comes after opc_site.cli, which replaces its qcluster command.
     "django_q",

@@ -1,3 +1,4 @@
+from django.db.models.signals import post_delete
 from django.utils.translation import gettext_lazy as _
 
 from opc_site.apps import OpcApp
@@ -20,7 +21,7 @@ class RoundtableConfig(OpcApp):
         from roundtable.forking import register_tables
         from roundtable.mode import RoundtableMode
         from roundtable.panels import ONE_AGENT, RoundtablePanel
-        from roundtable.presets import install_roundtables, unseat
+        from roundtable.presets import drop_provider, install_roundtables, unseat
         from roundtable.seats import CrossReviewTurn, ProposalsTurn, SeatTurn
         from roundtable.synthesis import AnswerTurn, SynthesisTurn
 
@@ -34,4 +35,5 @@ class RoundtableConfig(OpcApp):
         register_takers(ONE_AGENT)
         team_created.connect(install_roundtables)
         agent_deleting.connect(unseat)
+        post_delete.connect(drop_provider, sender="tools.McpServer")
         add_nav_item(label=_("Roundtables"), url_name="roundtables", icon="users-round", order=45)

@@ -1,6 +1,7 @@
 """Moves a discussion on: each phase looks at the rows, and either waits or hands over to the next."""
 
 from collections.abc import Callable
+from functools import partial
 
 from opc_site.agents.models import Agent
 from opc_site.engine.checkpoints import ask
@@ -12,6 +13,11 @@ from roundtable.briefing import roster
 from roundtable.calls import Brief
 from roundtable.dispatch import CLARIFICATION, assign_seats, unclear
 from roundtable.models import Assignment, Discussion, Dispatching, Format, Phase, Roundtable, SeatStatus
+from roundtable.plans.errands import DescribeTurn, PlanTurn, await_errand
+from roundtable.plans.intake import plan_of
+from roundtable.plans.reporting import ReportTurn
+from roundtable.plans.scheduling import execute
+from roundtable.plans.settling import take_up_again
 from roundtable.table import Table, table_of
 
 IN_ORDER = (Format.CHAIN, Format.GROUP_CHAT)
@@ -22,7 +28,9 @@ def open_discussion(run: Run, settings: Roundtable, *, question: str = "") -> Ta
         create(Discussion(run=run, roundtable=settings, question=question, phase=Phase.DISPATCHING))
     )
     table.assignments = []
-    if not table.candidates:
+    if settings.plan_providers and _manager(table):
+        change(table.discussion, phase=Phase.DESCRIBING, roster=roster(table.candidates))
+    elif not table.candidates:
         change(table.discussion, phase=Phase.ANSWERING, mode=Format.MANAGER_ONLY)
     elif _manager(table) and settings.dispatch == Dispatching.MANAGER:
         change(table.discussion, roster=roster(table.candidates))
@@ -41,11 +49,13 @@ def advance_discussion(table: Table) -> None:
 
 
 def retry_discussion(table: Table) -> None:
-    """Reopens the manager's turn if that is what failed, and otherwise the seats."""
+    """Reopens what failed: the plan's tasks, the manager's turn, or the seats."""
     discussion = table.discussion
     if not discussion.error:
         return
     change(discussion, error="")
+    if discussion.phase == Phase.EXECUTING and (plan := plan_of(table.run)):
+        take_up_again(plan)
     if discussion.phase != Phase.SPEAKING:
         _again(discussion)
         return
@@ -149,7 +159,10 @@ def _act(table: Table) -> None:
 
 
 def _answer(table: Table) -> None:
-    _lead(table, "synthesis" if table.assignments else "answer")
+    if table.assignments:
+        _lead(table, "synthesis")
+    else:
+        _lead(table, ReportTurn.name if table.discussion.delegation and plan_of(table.run) else "answer")
 
 
 def _lead(table: Table, kind: str, *, timeout_seconds: float | None = None) -> None:
@@ -201,10 +214,13 @@ def _seats_busy(table: Table) -> bool:
 
 
 STEPS: dict[str, Callable[[Table], None]] = {
+    Phase.DESCRIBING: partial(await_errand, kind=DescribeTurn.name),
     Phase.DISPATCHING: _dispatch,
     Phase.CLARIFYING: _clarify,
     Phase.SPEAKING: _speak,
     Phase.REVIEWING: _review,
     Phase.ACTING: _act,
+    Phase.PLANNING: partial(await_errand, kind=PlanTurn.name),
+    Phase.EXECUTING: execute,
     Phase.ANSWERING: _answer,
 }

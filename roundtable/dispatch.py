@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext_lazy as _
 
-from opc_site.engine.calls import Choices
+from opc_site.engine.calls import Choices, EngineCall
 from opc_site.engine.checkpoints import CheckpointKind, Response
 from opc_site.engine.kinds import Reach, TurnKind
 from opc_site.engine.models import Checkpoint, Turn
@@ -13,6 +13,7 @@ from opc_site.text import clip
 from roundtable.briefing import prompts, question
 from roundtable.calls import Brief, Dispatch
 from roundtable.models import Assignment, Format, Phase
+from roundtable.plans.calls import ONE_PLAN, Delegation
 from roundtable.table import Table, table_by_id
 
 CLARIFICATION = "clarification"
@@ -24,8 +25,14 @@ class DispatchTurn(TurnKind):
     doing = _("choosing experts")
     reach = Reach.READ
 
-    def results(self, turn: Turn) -> Sequence[type[Dispatch]]:
+    def results(self, turn: Turn) -> Sequence[type[EngineCall]]:
+        return (Dispatch, Delegation) if _may_delegate(turn) else (Dispatch,)
+
+    def tiny_results(self, turn: Turn) -> Sequence[type[EngineCall]]:
         return (Dispatch,)
+
+    def turn_away(self, turn: Turn, name: str, *, again: bool) -> str:
+        return ONE_PLAN if again and name == Delegation.tool and _may_delegate(turn) else ""
 
     def choices(self, turn: Turn) -> Choices:
         table = table_by_id(turn.run, turn.subject)
@@ -33,12 +40,20 @@ class DispatchTurn(TurnKind):
 
     def prompt(self, turn: Turn) -> str:
         table = table_by_id(turn.run, turn.subject)
-        if table.discussion.clarification:
-            return prompts("dispatch_again", discussion=table.discussion)
-        return prompts("dispatch", question=question(table, turn, seat=False), roster=table.discussion.roster)
+        discussion = table.discussion
+        if discussion.refusal:
+            return prompts("plan_refused", refusal=discussion.refusal)
+        if discussion.clarification:
+            return prompts("dispatch_again", discussion=discussion)
+        asked = question(table, turn, seat=False)
+        return prompts("dispatch", question=asked, roster=discussion.roster, offers=discussion.capabilities)
 
-    def accept(self, turn: Turn, result: Dispatch) -> None:
-        table, mode = table_by_id(turn.run, turn.subject), result.mode.strip().lower()
+    def accept(self, turn: Turn, result: Dispatch | Delegation) -> None:
+        table = table_by_id(turn.run, turn.subject)
+        if isinstance(result, Delegation):
+            change(table.discussion, phase=Phase.PLANNING, delegation=result.model_dump(), turn=None)
+            return
+        mode = result.mode.strip().lower()
         strangers = [brief.agent for brief in result.assignments if brief.agent not in table.candidates]
         if mode == CLARIFICATION:
             asked = result.question or result.reason or "Could you say more about what you need?"
@@ -65,6 +80,10 @@ class DispatchTurn(TurnKind):
 
     def accept_text(self, turn: Turn, text: str, problem: str) -> None:
         unclear(table_by_id(turn.run, turn.subject), "unreadable", f"gave an unreadable plan: {problem}")
+
+
+def _may_delegate(turn: Turn) -> bool:
+    return bool(table_by_id(turn.run, turn.subject).settings.plan_providers)
 
 
 def assign_seats(table: Table, briefs: Sequence[Brief], *, mode: str, reason: str) -> None:
@@ -108,4 +127,4 @@ class Clarification(CheckpointKind):
         discussion = table_by_id(checkpoint.run, checkpoint.subject).discussion
         asked = f"Q: {checkpoint.prompt}\nA: " if checkpoint.reason == "asked" else ""
         clarification = f"{discussion.clarification}\n{asked}{response.text}".strip()
-        change(discussion, phase=Phase.DISPATCHING, clarification=clarification)
+        change(discussion, phase=Phase.DISPATCHING, clarification=clarification, refusal="", refusals=0)

@@ -12,6 +12,7 @@ from opc_site.engine.models import SavedSettings
 from opc_site.engine.records.forms import RulesForm
 from opc_site.engine.saved import saved_settings_of
 from opc_site.teams.models import Team
+from opc_site.tools.models import McpServer
 from roundtable.mode import RoundtableSettings
 from roundtable.models import Dispatching
 
@@ -46,6 +47,18 @@ class RoundtableForm(RulesForm):
     )
     max_rounds = forms.IntegerField(label=_("Rounds in a group discussion"), min_value=1)
     seat_timeout_seconds = forms.FloatField(label=_("Seconds for a seat's turn"), min_value=0)
+    plan_providers = forms.MultipleChoiceField(
+        label=_("Plan providers"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("The manager may hand them an objective, which they plan and carry out."),
+        error_messages={"invalid_choice": _("There is no MCP server named %(value)s.")},
+    )
+    auto_approve_plans = forms.BooleanField(
+        label=_("Approve plans automatically"),
+        required=False,
+        help_text=_("Tasks that change something then run without waiting for a person."),
+    )
 
     def __init__(self, data: Any, *, team: Team, saved: SavedSettings | None = None) -> None:
         self.team, self.saved = team, saved
@@ -59,6 +72,9 @@ class RoundtableForm(RulesForm):
         choices = [(agent.slug, f"{agent.name} ({agent.slug})") for agent in agents]
         fields: dict[str, Any] = self.fields
         fields["seats"].choices, fields["manager"].choices = choices, [("", _("No manager")), *choices]
+        planners = McpServer.objects.filter(team=team, tools__name="agent_describe", tools__listed=True)
+        slugs = {*planners.values_list("slug", flat=True), *initial["plan_providers"]}
+        fields["plan_providers"].choices = [(slug, slug) for slug in sorted(slugs)]
 
     def seated(self) -> list[Agent]:
         return [self.agents[slug] for slug in dict.fromkeys(self["seats"].value()) if slug in self.agents]

@@ -17,6 +17,7 @@ from opc_site.engine.rows import add, change
 from opc_site.engine.runs import complete_run, fail_run
 from opc_site.prepared import first, prepared
 from opc_site.teams.models import Team, User
+from opc_site.tools.models import McpServer
 from roundtable.discussions import abandon_discussion, advance_discussion, open_discussion, retry_discussion
 from roundtable.models import (
     Assignment,
@@ -28,10 +29,15 @@ from roundtable.models import (
     Seat,
     SeatStatus,
 )
+from roundtable.plans.reporting import describe_plans, plan_caveats
+from roundtable.plans.scheduling import abandon_plan
 from roundtable.table import Table, table_by_id
 
 Slug = Annotated[str, Field(max_length=100)]
-OWN_SETTINGS = ("dispatch", "cross_review", "schema_repair", "max_rounds", "seat_timeout_seconds")
+OWN_SETTINGS = (
+    *("dispatch", "cross_review", "schema_repair", "max_rounds", "seat_timeout_seconds"),
+    *("plan_providers", "auto_approve_plans"),
+)
 SEAT_OUTCOME = ("status", "schema_status", "error")
 
 
@@ -43,6 +49,12 @@ class RoundtableSettings(SessionSettings):
     schema_repair: bool = True
     max_rounds: int = Field(8, ge=1, le=100)
     seat_timeout_seconds: float = Field(900, gt=0, le=86_400)
+    plan_providers: list[Slug] = Field(
+        [], max_length=limits.PLAN_PROVIDERS, description="MCP servers that the manager may hand work to."
+    )
+    auto_approve_plans: bool = Field(
+        False, description="A plan's mutations run without waiting for a person."
+    )
 
 
 def create_roundtable(
@@ -74,6 +86,8 @@ class RoundtableMode(Mode):
             if (unknown := [slug for slug in slugs if slug not in agents])
         }:
             raise ValidationError(faults)
+        if settings.plan_providers:
+            _check_providers(team, settings)
         return agents
 
     def configure(self, session: Session, settings: RoundtableSettings, checked: dict[str, Agent]) -> None:
@@ -99,6 +113,8 @@ class RoundtableMode(Mode):
             described[run_id]["disagreements"] += [
                 {"agent": agent, "text": text} for text in disagreements or ()
             ]
+        for run_id, plan in describe_plans([run for run in runs if not described[run.id]["seats"]]).items():
+            described[run_id]["plan"] = plan
         return described
 
     def written_parts(self, run: Run) -> list[tuple[str, str]]:
@@ -111,7 +127,7 @@ class RoundtableMode(Mode):
         return [seat["agent"] for seat in described["seats"] if seat["status"] not in present]
 
     def caveats(self, described: Mapping[str, Any]) -> list[str]:
-        missing, caveats = self.missing(described), []
+        missing, caveats = self.missing(described), plan_caveats(described)
         for seat in described["seats"]:
             if seat["agent"] in missing:
                 caveats.append(f"{_('%(name)s is missing from the answer.') % seat} {seat['error']}".strip())
@@ -125,7 +141,8 @@ class RoundtableMode(Mode):
         discussion = table.discussion
         present = (SeatStatus.RUNNING, SeatStatus.COMPLETED)
         lacking = any(seat.status not in present for seat in table.assignments)
-        change(run, partial_failure=lacking and bool(table.heard))
+        if table.assignments:
+            change(run, partial_failure=lacking and bool(table.heard))
         if discussion.error:
             fail_run(run, error=discussion.error)
         elif discussion.phase == Phase.DONE:
@@ -135,11 +152,23 @@ class RoundtableMode(Mode):
         retry_discussion(_table(run))
 
     def cancel(self, run: Run) -> None:
-        abandon_discussion(_table(run))
+        abandon_discussion(table := _table(run))
+        if table.discussion.delegation:
+            abandon_plan(run)
 
     def instruct(self, turn: Turn, *, text: str, by: User | None) -> None:
         """All who speak from here on hear it, so that the answer is written knowing of it."""
         add_note(turn.run, text=text, by=by)
+
+
+def _check_providers(team: Team, settings: RoundtableSettings) -> None:
+    slugs = settings.plan_providers
+    known = set(McpServer.objects.filter(team=team, slug__in=slugs).values_list("slug", flat=True))
+    if unknown := [slug for slug in slugs if slug not in known]:
+        raise ValidationError({"plan_providers": _("There is no MCP server named %s.") % ", ".join(unknown)})
+    if not settings.manager or settings.dispatch != Dispatching.MANAGER:
+        problem = _("Plan providers need a manager who chooses, since it is the manager who hands them work.")
+        raise ValidationError({"plan_providers": problem})
 
 
 @prepared

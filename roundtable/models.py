@@ -25,6 +25,9 @@ class Roundtable(Identified):
     schema_repair = models.BooleanField()
     max_rounds = models.PositiveSmallIntegerField()
     seat_timeout_seconds = models.FloatField()
+    # The slugs of the MCP servers to which the manager may hand an objective.
+    plan_providers = models.JSONField(default=list, blank=True)
+    auto_approve_plans = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return f"Roundtable {self.id}"
@@ -44,11 +47,14 @@ class Seat(models.Model):
 
 
 class Phase(models.TextChoices):
+    DESCRIBING = "describing", _("Asking providers what they can do")
     DISPATCHING = "dispatching", _("Choosing experts")
     CLARIFYING = "clarifying", _("Waiting for clarification")
     SPEAKING = "speaking", _("Experts are answering")
     REVIEWING = "reviewing", _("Experts are reviewing each other")
     ACTING = "acting", _("Carrying out proposed actions")
+    PLANNING = "planning", _("Asking for a plan")
+    EXECUTING = "executing", _("Carrying out the plan")
     ANSWERING = "answering", _("Writing the answer")
     DONE = "done", _("Done")
 
@@ -66,7 +72,7 @@ class Discussion(RunRow):
 
     topic = "discussion"
     state = "phase"
-    public = ("phase", "mode", "reason", "round", "error")
+    public = ("phase", "mode", "reason", "round", "refusal", "error")
 
     roundtable = models.ForeignKey(Roundtable, models.CASCADE, related_name="discussions")
     # Empty when it is about the run's goal.
@@ -81,6 +87,12 @@ class Discussion(RunRow):
     unclear_reason = models.CharField(max_length=40, blank=True)
     unclear_prompt = models.TextField(blank=True)
     clarification = models.TextField(blank=True)
+    # What the manager is told of the plan providers, and the call with which it handed them the objective.
+    capabilities = models.TextField(blank=True)
+    delegation = models.JSONField(default=dict, blank=True)
+    # Why the last plan was refused, and how many have been since a person last had a say.
+    refusal = models.TextField(blank=True)
+    refusals = models.PositiveSmallIntegerField(default=0)
     # The manager's turn in this phase.
     turn = models.ForeignKey(Turn, models.SET_NULL, null=True, blank=True, related_name="+")
     answer = models.TextField(blank=True)

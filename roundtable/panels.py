@@ -14,6 +14,7 @@ from opc_site.engine.pages.panels import Panel, Shown
 from opc_site.engine.pages.takers import Taker, Takers
 from opc_site.teams.models import Team
 from roundtable.models import Assignment, Contribution, CrossReview, Discussion, Format, Phase, SeatStatus
+from roundtable.plans.drawing import Drawing, drawings_of
 
 LABEL = re.compile(r"\bExpert (\d{1,3})(?!\d)", re.IGNORECASE)
 
@@ -47,6 +48,7 @@ class Proceedings:
     seats: list[Assignment] = field(default_factory=list)
     said: dict[tuple[str, int], Contribution] = field(default_factory=dict)
     reviews: list[CrossReview] = field(default_factory=list)
+    drawing: Drawing | None = None
 
     @property
     def is_group_chat(self) -> bool:
@@ -89,6 +91,9 @@ class RoundtablePanel(Panel):
 
     def load(self, runs: Sequence[Run]) -> dict[str, Shown]:
         held = proceedings_of(Discussion.objects.filter(run__in=runs))
+        delegated = {each.discussion.run_id: each for each in held.values() if each.discussion.delegation}
+        for run_id, drawing in drawings_of([run for run in runs if run.id in delegated]).items():
+            delegated[run_id].drawing = drawing
         return {
             each.discussion.run_id: Shown(each, _answer_turn_id(each.discussion)) for each in held.values()
         }
@@ -96,7 +101,7 @@ class RoundtablePanel(Panel):
 
 def proceedings_of(discussions: QuerySet[Discussion]) -> dict[str, Proceedings]:
     """By the discussion's id."""
-    discussions = discussions.select_related("roundtable__manager").defer("roster", "answer")
+    discussions = discussions.select_related("roundtable__manager").defer("roster", "capabilities", "answer")
     held = {each.id: Proceedings(each) for each in discussions}
     assignments = Assignment.objects.filter(discussion__in=held).select_related("agent", "turn")
     seats = {seat.id: seat for seat in assignments.order_by("position")}

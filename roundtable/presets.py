@@ -6,6 +6,7 @@ from opc_site.agents.models import Agent
 from opc_site.engine.models import SavedSettings
 from opc_site.engine.saved import saved_settings_of
 from opc_site.teams.models import Team
+from opc_site.tools.models import McpServer
 
 MODE = "roundtable"
 # Slug, name, description, whether every seat answers, and the seats. The first is the default.
@@ -68,6 +69,16 @@ def unseat(*, agent: Agent, **_signal: Any) -> None:
         manager = "" if saved.settings.get("manager") == agent.slug else saved.settings.get("manager", "")
         if seats or manager:
             saved.settings |= {"seats": seats, "manager": manager}
+            if not manager:
+                saved.settings.pop("plan_providers", None)
             saved.save(update_fields=["settings"])
         else:
             saved.delete()
+
+
+def drop_provider(*, instance: McpServer, **_signal: Any) -> None:
+    """Takes a deleted MCP server out of the saved roundtables, which could not be started otherwise."""
+    for saved in SavedSettings.objects.filter(team_id=instance.team_id, mode=MODE):
+        if instance.slug in (slugs := saved.settings.get("plan_providers", [])):
+            saved.settings["plan_providers"] = [slug for slug in slugs if slug != instance.slug]
+            saved.save(update_fields=["settings"])

@@ -53,5 +53,5 @@ def _reminder(table: Table) -> str:
 def _unheard_question(table: Table, turn: Turn) -> str:
     """A thread that dispatched, or that spoke as a seat, has the question already."""
     spoke = any(seat.thread_id == turn.thread_id for seat in table.assignments)
-    dispatched = table.discussion.roster and table.settings.session_id
+    dispatched = (table.discussion.roster or table.discussion.capabilities) and table.settings.session_id
     return "" if spoke or dispatched else question(table, turn, seat=False)

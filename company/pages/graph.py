@@ -9,9 +9,9 @@ from django.core.paginator import Page, Paginator
 from django.db.models import Case, QuerySet, When
 
 from company.models import Dependency, Link, Role, WorkItem, WorkKind
-from company.pages.layout import HEIGHT, WIDTH, lay_out
 from company.pages.standing import Standing, for_cards, standings_of
 from opc_site.engine.models import Run
+from opc_site.ui.layout import HEIGHT, WIDTH, lay_out
 
 PART_OF = "part"
 LINES = 150

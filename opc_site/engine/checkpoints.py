@@ -29,6 +29,12 @@ class CheckpointKind:
     label: StrOrPromise
     # Each decision and the words on its button. A kind with none is a question, which text answers.
     choices: Mapping[str, StrOrPromise] = {}
+    # For the terminal, which has no fields: what `read_words` understands.
+    words_hint: StrOrPromise = ""
+
+    def read_words(self, text: str) -> Mapping[str, Any]:
+        """A response's `extra`, from the words that were typed after the choice."""
+        return {}
 
     def check(self, checkpoint: Checkpoint, response: Response) -> None:
         if not self.choices:

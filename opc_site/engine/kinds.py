@@ -83,6 +83,14 @@ class TurnKind:
         """After a Wait it is asked again, with the same id. It may raise Refused before it writes."""
         raise NotImplementedError
 
+    def turn_away(self, turn: Turn, name: str, *, again: bool) -> str:
+        """Why a call is refused unread, if it is. `again`: its reply has an earlier call of that name."""
+        return ""
+
+    def follows_through(self, turn: Turn) -> bool:
+        """Whether it watches over work elsewhere, so that a stop, a failure or a cancel lets it go on."""
+        return False
+
     def check(self, turn: Turn, result: Any) -> None:
         """Raises Refused if the turn cannot end so. It writes nothing."""
 

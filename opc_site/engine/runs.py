@@ -3,6 +3,7 @@
 from opc_site.engine.batch import current
 from opc_site.engine.checkpoints import pending, withdraw
 from opc_site.engine.endings import cancel_turn
+from opc_site.engine.kinds import kind_of
 from opc_site.engine.models import Run, RunStatus, Session
 from opc_site.engine.modes import mode_of
 from opc_site.engine.notes import add_note, take_unread, take_unused
@@ -69,7 +70,7 @@ def fail_run(run: Run, *, error: str) -> None:
 
 def close_work(run: Run) -> None:
     mode_of(run).cancel(run)
-    cancel_turn(*open_turns(run))
+    cancel_turn(*(turn for turn in open_turns(run) if not kind_of(turn).follows_through(turn)))
     for checkpoint in pending(run):
         withdraw(checkpoint)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from opc_site.agents.models import Agent
 from opc_site.engine.batch import current
-from opc_site.engine.kinds import read_ahead
+from opc_site.engine.kinds import kind_of, read_ahead
 from opc_site.engine.models import ACTIVE, Run, RunStatus, Turn, TurnStatus
 from opc_site.engine.modes import mode_of
 from opc_site.engine.rows import advance_later, change, create, fetch
@@ -57,7 +57,9 @@ def _count(turn: Turn, *, was_active: bool) -> None:
 
 
 def is_held(turn: Turn) -> bool:
-    return turn.run.status in (RunStatus.STOPPED, RunStatus.FAILED) or mode_of(turn.run).holds(turn)
+    if turn.run.status in (RunStatus.STOPPED, RunStatus.FAILED):
+        return not kind_of(turn).follows_through(turn)
+    return mode_of(turn.run).holds(turn)
 
 
 def make_ready(turn: Turn, *, not_before: datetime | None = None, **values: Any) -> None:

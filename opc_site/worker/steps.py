@@ -108,6 +108,7 @@ def _proceed(turn: Turn, tools: Tools) -> Action | None:
     exchange = last_exchange(turn)
     if exchange is None or exchange.is_closed:
         return None
+    _turn_away(turn, exchange)
     results = {model.tool: model for model in kind.results(turn)}
     others = [call for call in exchange.unanswered if call.name not in results]
     _enter_in_ledger(turn, exchange, others, tools)
@@ -135,6 +136,14 @@ def _proceed(turn: Turn, tools: Tools) -> Action | None:
     if turn.is_open:
         _check_limits(turn, exchange, repeating="made the same call with the same result")
     return None
+
+
+def _turn_away(turn: Turn, exchange: Exchange) -> None:
+    seen = set()
+    for call in exchange.unanswered:
+        if words := kind_of(turn).turn_away(turn, call.name, again=call.name in seen):
+            answer(turn, exchange, call.id, f"Refused: {words}")
+        seen.add(call.name)
 
 
 def _enter_in_ledger(turn: Turn, exchange: Exchange, calls: list[ToolCall], tools: Tools) -> None:

@@ -29,17 +29,21 @@ def ask(checkpoint: Checkpoint) -> None:
         tell(f"\n{checkpoint.run.answer}")
         tell_files(checkpoint.run)
     tell(f"\n{describe(checkpoint)}")
-    choices = CHECKPOINT_KINDS[checkpoint.kind].choices
+    kind = CHECKPOINT_KINDS[checkpoint.kind]
+    choices = kind.choices
     for number, (decision, label) in enumerate(choices.items(), 1):
         tell(f"  {number}. {label} ({decision})")
+    if kind.words_hint:
+        tell(str(kind.words_hint))
     numbered = {str(number): decision for number, decision in enumerate(choices, 1)}
     while True:
-        decision, text, extra = "", "", {}
+        decision, text = "", ""
         if choices:
             word, _, text = _read("Your choice, and any words for the agent after it").partition(" ")
             decision = numbered.get(word, word.lower())
         else:
             text = _read("Your answer")
+        extra = dict(kind.read_words(text))
         if checkpoint.kind == "budget" and decision in choices:
             unit = checkpoint.reason.partition("_")[2]
             extra[f"budget_{unit}"] = text or _read(f"The new budget, in {unit.replace('usd', 'US dollars')}")

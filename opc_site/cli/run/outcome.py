@@ -55,7 +55,7 @@ def _tell_reservations(run: Run, about_model: str) -> None:
     details = mode_of(run).describe_runs([run])[run.id]
     for disagreement in details.get("disagreements", ()):
         tell(f"{names[disagreement['agent']]} disagrees: {disagreement['text']}")
-    if "seats" not in details:
+    if not details.get("seats"):
         for caveat in mode_of(run).caveats(details):
             tell(caveat)
     elif run.partial_failure:

@@ -18,6 +18,13 @@ LINES = {
     "discussion.speaking": "The experts are answering.",
     "discussion.reviewing": "The experts are reviewing each other.",
     "discussion.answering": "Writing the answer.",
+    "discussion.planning": "Asking for a plan.",
+    "plan.created": "{provider} has planned: {label}",
+    "task.running": "  {key} has started: {label}",
+    "task.succeeded": "  {key} has succeeded.",
+    "task.failed": "  {key} failed. {error}",
+    "task.skipped": "  {key} is skipped.",
+    "task.cancelled": "  {key} is cancelled. {error}",
     "seat.created": "  {agent} is chosen. {goal}",
     "seat.completed": "  {agent} has answered.",
     "seat.failed": "  {agent} failed. {error}",
@@ -91,6 +98,8 @@ def _line(event: Event, row: dict[str, Any]) -> str:
         return "  {agent} turns to its fallback model. {error}"
     if event.type == "turn.ready" and event.data.get("error"):
         return "  {agent} will try again. {error}"
+    if event.type.startswith("discussion.") and event.data.get("refusal"):
+        return "The plan was refused: {refusal}"
     if event.type.startswith("discussion.") and event.data.get("reason"):
         return f"{{reason}} {LINES.get(event.type, '')}"
     return LINES.get(event.type, "")

@@ -100,6 +100,13 @@ class UsageSerializer(serializers.Serializer):
     cost_usd = serializers.FloatField(allow_null=True, help_text="Null if any call had no known price.")
 
 
+class PlanSerializer(serializers.Serializer):
+    label = serializers.CharField()
+    revision = serializers.IntegerField()
+    progress = serializers.FloatField(help_text="From 0 to 100, by the tasks' weights.")
+    tasks = serializers.DictField(child=serializers.IntegerField(), help_text="Counts by status.")
+
+
 class RunSerializer(serializers.Serializer):
     """Its mode may add fields."""
 
@@ -114,6 +121,7 @@ class RunSerializer(serializers.Serializer):
     seats = SeatSerializer(many=True)
     unverified = UnverifiedSerializer(many=True)
     not_done = NotDoneSerializer(many=True, required=False)
+    plan = PlanSerializer(required=False)
     usage = UsageSerializer()
     budget_tokens = serializers.IntegerField()
     budget_usd = serializers.FloatField()
