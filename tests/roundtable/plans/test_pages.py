@@ -42,7 +42,7 @@ def test_the_example_is_chosen_approved_in_parts_and_planned_again(server, page,
     expect(graph.locator(".wire")).to_have_count(3)
     assert_accessible(page)
     card.get_by_role("button", name="Approve Compress app.log").click()
-    expect(page.locator(".plan")).to_contain_text("32%", timeout=30_000)
+    expect(page.locator(".plan")).to_contain_text("31%", timeout=30_000)
     page.set_viewport_size(PHONE)
     assert_accessible(page)
 
