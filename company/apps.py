@@ -12,8 +12,9 @@ class CompanyConfig(OpcApp):
         from company.approval_rates import approval_rates
         from company.decisions import Attention, PersonalReview
         from company.delivery import DeliveryFeedback
-        from company.editor.takers import ORGANIZATIONS
+        from company.editor.takers import ORGANIZATIONS, RECRUITER
         from company.forking import register_tables
+        from company.learning.distilling import DistilTurn
         from company.mode import CompanyMode
         from company.models import WorkItem
         from company.organizations import keep_staff
@@ -22,6 +23,9 @@ class CompanyConfig(OpcApp):
         from company.presets import install_organizations
         from company.questions import ColleagueTurn, OwnerQuestion
         from company.reviews import ReviewTurn
+        from company.staffing.mode import StaffingCompanyMode
+        from company.staffing.proposals import Staffing
+        from company.staffing.recruiting import RecruitTurn
         from company.submissions import ChecksTurn
         from opc_site.agents.signals import agent_deleting
         from opc_site.engine.checkpoints import register_checkpoints
@@ -35,12 +39,13 @@ class CompanyConfig(OpcApp):
         from opc_site.teams.signals import team_created
         from opc_site.ui.navigation import add_nav_item
 
-        register_mode(CompanyMode())
+        register_mode(StaffingCompanyMode())
         register_kinds(turns.IntakeTurn(), turns.WorkTurn(), turns.IntegrateTurn(), turns.DeliverTurn())
         register_kinds(
             turns.ReconcileTurn(), turns.ArbitrateTurn(), ReviewTurn(), ChecksTurn(), ColleagueTurn()
         )
-        register_checkpoints(OwnerQuestion(), DeliveryFeedback(), PersonalReview(), Attention())
+        register_kinds(RecruitTurn(), DistilTurn())
+        register_checkpoints(Staffing(), OwnerQuestion(), DeliveryFeedback(), PersonalReview(), Attention())
         register_panel(CompanyMode.name, CompanyPanel())
         register_live_pages(LiveBoard, LiveItem)
         agent_deleting.connect(keep_staff)
@@ -48,5 +53,7 @@ class CompanyConfig(OpcApp):
         register_approvals(approval_rates)
         register_tables()
         register_takers(ORGANIZATIONS)
+        register_takers(RECRUITER)
         team_created.connect(install_organizations)
         add_nav_item(label=_("Organizations"), url_name="organizations", icon="network", order=47)
+        add_nav_item(label=_("Lessons"), url_name="lessons", icon="lightbulb", order=52)

@@ -5,9 +5,11 @@ from typing import Any
 
 from django.db.models import Case, Count, Q, QuerySet, When
 
-from company.models import Dependency, Outcome, Question, Report, ReviewCard, WorkItem, WorkKind
+from company.learning.recall import recall
+from company.models import Dependency, Outcome, Question, Report, ReviewCard, Role, WorkItem, WorkKind
 from company.office import Office
 from company.phases import Phase
+from company.relevance import most_relevant
 from opc_site.agents.models import NATIVE
 from opc_site.engine.files import attachments
 from opc_site.engine.models import FileVersion, Run
@@ -24,7 +26,7 @@ RESULTS_LISTED = 100
 BOARD_LINES = 200
 GOAL_BYTES = 8000
 BRIEFS_ABOVE_BYTES = 4000
-ROLES_BYTES = 12_000
+ROLES_DESCRIBED = 16
 FILES_LISTED = 50
 ANSWERS_LISTED = 10
 
@@ -32,8 +34,10 @@ ANSWERS_LISTED = 10
 def work_prompt(office: Office, item: WorkItem, *, task: str, may_delegate: bool, board: bool) -> str:
     """Marks the item as briefed, and its notices as told."""
     brief = "" if item.briefed else _brief(office, item)
+    about = f"{item.title} {item.brief[:2000]} {office.run.goal[:2000]}"
+    lessons = recall(office.run, agents=[office.roles[item.role].agent_id], about=about) if brief else []
     home = office.home(item)
-    team = _team(office, item) if may_delegate and not item.briefed else []
+    team = _team(office, item, about) if may_delegate and not item.briefed else []
     notices = fetch(office.run, item.notices.filter(told=False).order_by("seq")) if item.has_notices else []
     for notice in notices:
         change(notice, told=True)
@@ -41,6 +45,7 @@ def work_prompt(office: Office, item: WorkItem, *, task: str, may_delegate: bool
     return prompts(
         "work",
         brief=brief,
+        lessons=lessons,
         team=team,
         board=board_text(office, home) if board else "",
         results=results_text(home.children.all()) if home.has_children and not board else "",
@@ -83,18 +88,24 @@ def _earlier(run: Run) -> list[dict[str, str]]:
     return [{"goal": clip(each.goal, 2000), "status": each.status} for each in reversed(before)]
 
 
-def _team(office: Office, item: WorkItem) -> list[str]:
+def _team(office: Office, item: WorkItem, about: str) -> list[str]:
+    """Of a large team, only the roles that suit the work are described."""
     roles = [office.roles[slug] for slug in office.delegates(item.role)]
-    room = min(max(ROLES_BYTES // max(len(roles), 1), 40), 300)
+    if len(roles) > ROLES_DESCRIBED:
+        roles = most_relevant(roles, to=about, words=lambda role: f"{role.slug} {_duty(role)}")
     lines = []
-    for role in roles:
-        about = " ".join(f"{role.title}. {role.responsibility or role.agent.description}".split())[:room]
+    for role in roles[:ROLES_DESCRIBED]:
         below = len(office.delegates(role.slug))
         own = [] if role.agent.runner == NATIVE else [f"those of {role.agent.runner} (files and commands)"]
         tools = ", ".join([*own, *role.agent.tools[:8]]) or "none"
-        extras = f" (tools: {tools}{f'; manages {below}' if below else ''})" if room == 300 else ""
-        lines.append(f"{role.slug}: {about}{extras}")
+        lines.append(f"{role.slug}: {_duty(role)} (tools: {tools}{f'; manages {below}' if below else ''})")
+    if others := [role.slug for role in roles[ROLES_DESCRIBED:]]:
+        lines.append(f"and also: {', '.join(others)}")
     return lines
+
+
+def _duty(role: Role) -> str:
+    return " ".join(f"{role.title}. {role.responsibility or role.agent.description}".split())[:300]
 
 
 def _troubled_first(items: QuerySet[WorkItem]) -> QuerySet[WorkItem]:

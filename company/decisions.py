@@ -3,6 +3,7 @@
 from django.utils.translation import gettext_lazy as _
 
 from company.items import move, tell
+from company.learning.credit import credit_feedback
 from company.models import Report, WorkItem
 from company.office import Office, office_of
 from company.phases import Phase
@@ -29,6 +30,7 @@ class PersonalReview(ItemCheckpoint):
     def resolve(self, checkpoint: Checkpoint, response: Response) -> None:
         office = office_of(checkpoint.run)
         item = office.item(checkpoint.subject)
+        credit_feedback(office, item, text=response.text, accepted=response.decision == "approve")
         if response.decision == "approve":
             move(office, item, Phase.APPROVED)
         else:

@@ -10,6 +10,7 @@ from company.delegation import open_delivery
 from company.dependencies import awaits_children
 from company.holds import begin_arbitration, remember_words
 from company.items import halt, move, restart, tell
+from company.learning.credit import credit_feedback
 from company.models import NoticeKind, WorkItem
 from company.office import Office, office_of
 from company.phases import RUNNABLE, Phase
@@ -77,8 +78,9 @@ class DeliveryFeedback(ItemCheckpoint):
             raise ValidationError({"text": _("Say what should change.")})
 
     def resolve(self, checkpoint: Checkpoint, response: Response) -> None:
-        office = office_of(checkpoint.run)
-        if response.decision == "accept":
+        office, accepted = office_of(checkpoint.run), response.decision == "accept"
+        credit_feedback(office, office.item(checkpoint.subject), text=response.text, accepted=accepted)
+        if accepted:
             move(office, office.item(checkpoint.subject), Phase.APPROVED)
             return
         tell(office.item(checkpoint.subject), response.text, NoticeKind.FEEDBACK)

@@ -12,6 +12,7 @@ from company.directives import take_directive, take_follow_up
 from company.forking import take_instruction
 from company.holds import is_held
 from company.items import add_item, cancel_items, move
+from company.learning.distilling import begin_distilling, stop_distilling
 from company.models import Board, Engagement, Organization, Outcome, Role, WorkItem, WorkKind
 from company.office import INTAKE, Office, find_office, office_of
 from company.organizations import organizations_of
@@ -32,7 +33,10 @@ ITEMS_NAMED = 20
 
 
 class CompanySettings(SessionSettings):
-    organization: str = Field("", max_length=100)
+    organization: str = Field("", max_length=100, description="With none, the recruiter proposes one.")
+    distil: bool = Field(
+        True, description="Draw lessons from a run that was criticised, with one model call."
+    )
 
 
 class CompanyMode(Mode):
@@ -40,21 +44,23 @@ class CompanyMode(Mode):
     label = gettext_lazy("Company")
     settings = CompanySettings
 
-    def check(self, team: Team, settings: CompanySettings) -> Organization:
+    def check(self, team: Team, settings: CompanySettings) -> Organization | None:
         if not settings.organization:
-            raise ValidationError({"organization": _("Choose the organization that takes the goal.")})
+            return None
         if organization := organizations_of(team).filter(slug=settings.organization).first():
             return organization
         raise ValidationError(
             {"organization": _("There is no organization named %s.") % settings.organization}
         )
 
-    def configure(self, session: Session, settings: CompanySettings, checked: Organization) -> None:
-        Engagement.objects.create(session=session, organization=checked)
+    def configure(self, session: Session, settings: CompanySettings, checked: Organization | None) -> None:
+        Engagement.objects.create(session=session, organization=checked, distil=settings.distil)
 
     def describe_sessions(self, sessions: Sequence[Session]) -> dict[str, dict[str, Any]]:
-        rows = Engagement.objects.filter(session__in=sessions).values_list("session_id", "organization__slug")
-        return {session_id: {"organization": slug} for session_id, slug in rows}
+        rows = Engagement.objects.filter(session__in=sessions).values_list(
+            "session_id", "organization__slug", "distil"
+        )
+        return {session_id: {"organization": slug, "distil": distil} for session_id, slug, distil in rows}
 
     def describe_runs(self, runs: Sequence[Run]) -> dict[str, dict[str, Any]]:
         described: dict[str, dict[str, Any]] = {run.id: {"unverified": [], "not_done": []} for run in runs}
@@ -105,7 +111,7 @@ class CompanyMode(Mode):
         return dict(Role.objects.filter(chart__boards__run=run).values_list("slug", "title"))
 
     def advance(self, run: Run) -> None:
-        office = find_office(run) or _open_board(run)
+        office = find_office(run) or open_board(run)
         advance_meetings(office)
         tend_marked(office)
         if not (run.active_turns or office.board.error or _is_accepted(office) or pending(run)):
@@ -148,6 +154,7 @@ class CompanyMode(Mode):
         take_directive(office_of(run), text=text, by=by, about=about)
 
     def follow_up(self, run: Run, *, text: str, by: User | None, about: str) -> bool:
+        stop_distilling(run)
         reopen_run(run)
         take_follow_up(office_of(run), text=text, by=by, about=about)
         return True
@@ -183,7 +190,7 @@ class CompanyMode(Mode):
         }
 
 
-def _open_board(run: Run) -> Office:
+def open_board(run: Run) -> Office:
     # The lock keeps an edit from deleting the chart before this board is there to hold it.
     organizations = Organization.objects.select_for_update(of=["self"], no_key=True)
     chart = organizations.get(engagements__session_id=run.session_id).chart
@@ -218,6 +225,7 @@ def _complete(office: Office) -> None:
         withdraw(checkpoint)
     change(office.board, error="")
     complete_run(run, answer=run.answer)
+    begin_distilling(office)
 
 
 def _cancel_the_rest(office: Office, cause: str) -> None:

@@ -56,11 +56,7 @@ def save_organization(
     wanted: OrganizationPlan = parse(
         OrganizationPlan, {**plan, "slug": replacing.slug} if replacing else plan
     )
-    agents = {
-        agent.slug: agent for agent in agents_of(team).filter(slug__in={role.agent for role in wanted.roles})
-    }
-    if fault := _fault(wanted.roles, agents):
-        raise ValidationError({"roles": fault})
+    agents = check_roles(team=team, roles=wanted.roles)
     organization = replacing or Organization(team=team, slug=wanted.slug)
     organization.name, organization.description = wanted.name or wanted.slug, wanted.description
     try:
@@ -74,6 +70,14 @@ def save_organization(
     except IntegrityError:
         raise ValidationError({"slug": _("Your team already has an organization with this slug.")}) from None
     return organization
+
+
+def check_roles(*, team: Team, roles: list[RolePlan]) -> dict[str, Agent]:
+    """Refuses what is not a tree of the team's agents. Gives those agents, by slug."""
+    agents = {agent.slug: agent for agent in agents_of(team).filter(slug__in={role.agent for role in roles})}
+    if fault := _fault(roles, agents):
+        raise ValidationError({"roles": fault})
+    return agents
 
 
 def plan_of(organization: Organization) -> dict[str, Any]:

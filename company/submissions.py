@@ -28,6 +28,7 @@ def file_report(office: Office, item: WorkItem, submitted: SubmitWork) -> Report
         Report(
             run=office.run,
             item=item,
+            author=office.roles[item.role].agent,
             revision=item.revision,
             summary=submitted.summary,
             files=files[:MAX_FILES],

@@ -1,3 +1,3 @@
-from company.admin import history, items, organizations, reviews
+from company.admin import history, items, lessons, organizations, reviews
 
-__all__ = ["history", "items", "organizations", "reviews"]
+__all__ = ["history", "items", "lessons", "organizations", "reviews"]

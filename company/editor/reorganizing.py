@@ -42,34 +42,42 @@ def change_organization(*, organization: Organization, changes: Mapping[str, Any
 def add_role(*, organization: Organization, fields: Mapping[str, Any]) -> str:
     """Gives the new role's slug, which is made from its title."""
     with _stored_plan(organization) as plan:
-        if len(plan["roles"]) >= limits.ROLES:
-            raise ValidationError(
-                _("An organization can have %d roles at most. Remove one first.") % limits.ROLES
-            )
-        taken = {role["slug"] for role in plan["roles"]}
-        slug = free_slug(fields.get("title", ""), taken, fields["agent"])
-        plan["roles"].append({**fields, "slug": slug})
+        return add_to(plan, fields)
+
+
+def add_to(plan: Plan, fields: Mapping[str, Any]) -> str:
+    if len(plan["roles"]) >= limits.ROLES:
+        raise ValidationError(
+            _("An organization can have %d roles at most. Remove one first.") % limits.ROLES
+        )
+    taken = {role["slug"] for role in plan["roles"]}
+    slug = free_slug(fields.get("title", ""), taken, fields["agent"])
+    plan["roles"].append({**fields, "slug": slug})
     return slug
 
 
 def change_role(*, organization: Organization, slug: str, changes: Mapping[str, Any]) -> None:
     with _stored_plan(organization) as plan:
-        _role(plan, slug).update(changes)
+        role_in(plan, slug).update(changes)
 
 
 def remove_role(*, organization: Organization, slug: str) -> None:
     """Its reports move up to its manager."""
     with _stored_plan(organization) as plan:
-        plan["roles"].remove(gone := _role(plan, slug))
-        reports = [role for role in plan["roles"] if role["reports_to"] == slug]
-        if not gone["reports_to"] and len(reports) != 1:
-            raise ValidationError(
-                _("The final decider can be removed only when it has exactly one report, which takes over.")
-            )
-        for role in reports:
-            role["reports_to"] = gone["reports_to"]
-        for role in plan["roles"]:
-            role["may_delegate_to"] = [other for other in role["may_delegate_to"] if other != slug]
+        remove_from(plan, slug)
+
+
+def remove_from(plan: Plan, slug: str) -> None:
+    plan["roles"].remove(gone := role_in(plan, slug))
+    reports = [role for role in plan["roles"] if role["reports_to"] == slug]
+    if not gone["reports_to"] and len(reports) != 1:
+        raise ValidationError(
+            _("The final decider can be removed only when it has exactly one report, which takes over.")
+        )
+    for role in reports:
+        role["reports_to"] = gone["reports_to"]
+    for role in plan["roles"]:
+        role["may_delegate_to"] = [other for other in role["may_delegate_to"] if other != slug]
 
 
 def free_slug(name: str, taken: Collection[str], otherwise: str) -> str:
@@ -90,7 +98,7 @@ def _stored_plan(organization: Organization) -> Iterator[Plan]:
         save_organization(team=team, plan=plan, replacing=stored)
 
 
-def _role(plan: Plan, slug: str) -> Plan:
+def role_in(plan: Plan, slug: str) -> Plan:
     for role in plan["roles"]:
         if role["slug"] == slug:
             return role

@@ -15,3 +15,11 @@ def _organizations(team: Team) -> list[Taker]:
 
 
 ORGANIZATIONS = Takers("organization", _("Organizations"), "network", _organizations)
+
+
+def _recruiter(team: Team) -> list[Taker]:
+    about = _("The recruiter drafts a team for this goal, and you confirm it.")
+    return [Taker("new", str(_("A new company")), str(about), CompanyMode.name, {})]
+
+
+RECRUITER = Takers("recruiter", _("Recruiter"), "user-plus", _recruiter)

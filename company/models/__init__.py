@@ -9,8 +9,10 @@ from company.models.items import (
     WorkItem,
     WorkKind,
 )
+from company.models.lessons import Evidence, Lesson, Origin
 from company.models.organizations import Chart, Engagement, Organization, Role
 from company.models.reviews import Question, Report, ReviewCard
+from company.models.staffing import Proposal
 
 __all__ = [
     "Board",
@@ -18,11 +20,15 @@ __all__ = [
     "Comment",
     "Dependency",
     "Engagement",
+    "Evidence",
+    "Lesson",
     "Link",
     "Notice",
     "NoticeKind",
     "Organization",
+    "Origin",
     "Outcome",
+    "Proposal",
     "Question",
     "Report",
     "ReviewCard",

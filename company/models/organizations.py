@@ -66,7 +66,11 @@ class Engagement(models.Model):
     """The organization that a session's goals go to."""
 
     session = models.OneToOneField(Session, models.CASCADE, primary_key=True, related_name="engagement")
-    organization = models.ForeignKey(Organization, models.CASCADE, related_name="engagements")
+    # With none, the recruiter proposes one.
+    organization = models.ForeignKey(
+        Organization, models.CASCADE, null=True, blank=True, related_name="engagements"
+    )
+    distil = models.BooleanField(default=True)
 
     def __str__(self) -> str:
         return str(self.organization)

@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from company.models.items import Outcome, WorkItem
+from opc_site.agents.models import Agent
 from opc_site.engine.models import RunRow, Turn
 from roundtable.models import Discussion
 
@@ -13,6 +14,7 @@ class Report(RunRow):
     public = ("item", "revision", "summary", "files", "missing_files", "checks")
 
     item = models.ForeignKey(WorkItem, models.CASCADE, related_name="reports")
+    author = models.ForeignKey(Agent, models.SET_NULL, null=True, blank=True, related_name="+")
     revision = models.PositiveIntegerField()
     summary = models.TextField(blank=True)
     files = models.JSONField(default=list, blank=True)

@@ -5,6 +5,7 @@ from decimal import ROUND_UP, Decimal
 
 from opc_site.engine.batch import current
 from opc_site.engine.checkpoints import ask
+from opc_site.engine.kinds import kind_of
 from opc_site.engine.models import Budget, Call, CallOutcome, Run, TeamBudget, Turn, TurnStatus
 from opc_site.engine.models.budgets import ZERO
 from opc_site.engine.rows import assign, change, create
@@ -151,6 +152,11 @@ def _dollars(usd: Decimal) -> str:
 
 def _exhausted(turn: Turn, budget: Budget, tokens: int, usd: Decimal) -> None:
     run = turn.run
+    if kind_of(turn).optional:
+        move(
+            turn, TurnStatus.CANCELLED, finished_at=current.get().now, error="The budget could not cover it."
+        )
+        return
     scope, whose = ("run", "This run's budget") if budget is run else ("team", "The team's monthly budget")
     if _fits(budget, tokens, ZERO):
         unit = "usd"

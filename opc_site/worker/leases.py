@@ -12,6 +12,7 @@ from opc_site.engine.actions import interrupt_actions
 from opc_site.engine.batch import current
 from opc_site.engine.budgets import give_back, settle
 from opc_site.engine.endings import fail_turn
+from opc_site.engine.kinds import kind_of
 from opc_site.engine.models import CallOutcome, Run, RunStatus, Turn, TurnStatus
 from opc_site.engine.rows import change, get, own
 from opc_site.engine.runs import fail_run
@@ -161,6 +162,9 @@ def attempt_failed(
         give_back(turn)
         return
     _tidy(turn)
+    if kind_of(turn).optional:
+        fail_turn(turn, error=f"{turn.agent.name}: {error}")
+        return
     attempts = turn.attempts + 1
     wait = max(
         retry_after, BACKOFF_SECONDS[min(attempts, len(BACKOFF_SECONDS)) - 1] * random.uniform(0.75, 1)

@@ -189,7 +189,7 @@ def _carry_out(turn: Turn, tools: Tools) -> Action | None:
 
 
 def _check_limits(turn: Turn, exchange: Exchange, *, repeating: str) -> None:
-    name, cap = turn.agent.name, turn.run.session.max_calls
+    name, cap = turn.agent.name, 1 if kind_of(turn).optional else turn.run.session.max_calls
     if count_repeats(turn, exchange) >= MAX_REPEATS:
         refusal = next((said.text for said in exchange.answers.values() if said.must_read), "")
         error = f"{name} {repeating} {MAX_REPEATS} times in a row. {clip(refusal, REFUSAL_BYTES)}".strip()

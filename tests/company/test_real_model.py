@@ -6,12 +6,14 @@ import pytest
 
 from company.calls import DelegateWork
 from company.turns import IntakeTurn
+from opc_site.engine.sessions import create_session
+from opc_site.engine.steering import respond
 from opc_site.llm.embedded import embedded_installed, stop_unused
 from opc_site.llm.messages import ModelError
 from tests.company.staging import DEEP, audit
 from tests.llm.calling import opened
 from tests.support.needs import need
-from tests.support.runs import hire, pending
+from tests.support.runs import ask, hire, pending
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.timeout(600)
@@ -59,3 +61,12 @@ def test_model_that_does_delegate_gets_through_work_and_review(real, monkeypatch
     delivered(run := real.play(roles=DEEP, goal=GOAL, max_reworks=1))
     assert set(run.work_items.filter(kind="work").values_list("phase", flat=True)) == {"approved"}
     assert run.review_cards.exists() and not run.review_cards.filter(outcome__contains="parse")
+
+
+def test_recruiter_drafts_a_company_that_delivers(real, team):
+    run = ask(create_session(team=team, by=None, mode="company", settings={}), GOAL)
+    asked = eventually(run.checkpoints.first, timeout=300, what="the proposal")
+    assert asked.kind == "staffing" and "made no draft" not in asked.prompt
+    print(asked.prompt)
+    respond(checkpoint=asked, by=None, decision="approve")
+    delivered(run)

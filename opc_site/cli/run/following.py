@@ -34,7 +34,8 @@ def _follow(run: Run, shift: OwnShift) -> None:
     while True:
         run.refresh_from_db()
         progress.catch_up()
-        if not run.is_live:
+        # A completed run may still be drawing its lessons.
+        if not (run.is_live or (run.status == RunStatus.COMPLETED and run.active_turns)):
             return
         if run.status in (RunStatus.WAITING, RunStatus.STOPPED):
             if not _ask_at_terminal(run):

@@ -35,6 +35,11 @@ LINES = {
     "action.refused": "  {agent}'s {tool} was refused.",
     "note.created": "A person adds: {text}",
 }
+TURN_LINES = {
+    "dispatch": "{agent} is choosing experts.",
+    "recruit": "{agent} is drafting an organization.",
+    "distil": "The run is complete. {agent} is drawing lessons from it.",
+}
 # A company's work items, by their kind and then by what happened.
 ITEM_LINES = {
     "intake": {"running": "{role} is planning."},
@@ -61,12 +66,17 @@ class Progress:
         self.run, self.seq = run, 0
         self.rows: dict[str, dict[str, Any]] = defaultdict(lambda: defaultdict(str))
         self.last_wait, self.next_wait_at = "", 0.0
-        titles = mode_of(run).role_titles(run)
-        self.names = {"agent": agent_names(run), "role": titles, "reviewer": titles}
+        self._read_names()
+
+    def _read_names(self) -> None:
+        titles = mode_of(self.run).role_titles(self.run)
+        self.names = {"agent": agent_names(self.run), "role": titles, "reviewer": titles}
 
     def catch_up(self) -> None:
         for event in self.run.events.filter(seq__gt=self.seq).order_by("seq"):
             self.seq = event.seq
+            if event.type == "board.created":
+                self._read_names()
             row = self.rows[event.data.get("id", "")]
             row.update(event.data)
             for field in self.names.keys() & event.data.keys():
@@ -92,8 +102,8 @@ def _line(event: Event, row: dict[str, Any]) -> str:
         return ITEM_LINES[row["kind"]].get(event.type.partition(".")[2], "")
     if event.type == "review_card.rejected" and (row["summary"] or row["issues"]):
         return "  {reviewer} objects: {summary}" if row["summary"] else "  {reviewer} objects: {issues[0]}"
-    if event.type == "turn.created" and row["kind"] == "dispatch":
-        return "{agent} is choosing experts."
+    if event.type == "turn.created":
+        return TURN_LINES.get(row["kind"], "")
     if event.type == "turn.ready" and event.data.get("on_fallback"):
         return "  {agent} turns to its fallback model. {error}"
     if event.type == "turn.ready" and event.data.get("error"):

@@ -51,7 +51,11 @@ class Reply(Part):
 class ReplySerializer(Spelled):
     @classmethod
     def schema(cls) -> dict[str, Any]:
-        return schema_of(Reply, **schema_of(Limits)["properties"]) | {"additionalProperties": True}
+        amended = {
+            "description": "For `staffing`: an organization in place of the proposed one, or its slug."
+        }
+        extras = schema_of(Limits)["properties"] | {"organization": amended}
+        return schema_of(Reply, **extras) | {"additionalProperties": True}
 
 
 class RunCheckpoints(RunRows):

@@ -25,11 +25,17 @@ class Command(OpcCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("goal", help="what to ask or do; - reads it from stdin")
-        parser.add_argument("--org", metavar="SLUG", help="the organization that takes it, not a roundtable")
+        taker = parser.add_mutually_exclusive_group()
+        taker.add_argument("--org", metavar="SLUG", help="the organization that takes it, not a roundtable")
+        taker.add_argument(
+            "--recruit", action="store_true", help="have the recruiter propose an organization"
+        )
         parser.add_argument("--team", default="", metavar="SLUG", help="needed if there are several")
         parser.add_argument("--json", action="store_true", help="print the run as the API gives it")
 
-    def handle(self, *, goal: str, org: str | None, team: str, json: bool, **options: Any) -> None:
+    def handle(
+        self, *, goal: str, org: str | None, recruit: bool, team: str, json: bool, **options: Any
+    ) -> None:
         if goal == "-":
             goal = sys.stdin.buffer.read(2 * limits.MESSAGE_BYTES + 4).decode("utf-8-sig", "replace")
         if not (goal := clean_text(goal)):
@@ -37,7 +43,10 @@ class Command(OpcCommand):
         prepare_database()
         require_shared_key()
         chosen = only_team(team)
-        session = _default_roundtable(chosen) if org is None else _company(chosen, org)
+        if recruit:
+            session = create_session(team=chosen, by=None, mode="company", settings={})
+        else:
+            session = _default_roundtable(chosen) if org is None else _company(chosen, org)
         tell(model := describe_model(chosen))
         run = pursue(session=session, goal=goal)
         # Only its first use shows whether the embedded model had to fall back on its stand-in.

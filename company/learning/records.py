@@ -1,0 +1,82 @@
+"""An agent's record: counted from reviews, deliveries and calls, and never written by a model."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.db.models import Count, F, Q, Sum
+
+from company.delivery import DeliveryFeedback
+from company.models import Outcome, Report, ReviewCard
+from opc_site.agents.models import Agent
+from opc_site.engine.models import Call, Checkpoint, CheckpointStatus
+
+SENT_BACK = (Outcome.REJECTED, Outcome.AUTO_DONE_REWORK_CAP)
+UNVERIFIED = (Outcome.AUTO_DONE_REWORK_CAP, Outcome.PARSE_FAILED_AUTO_DONE)
+
+
+@dataclass
+class Reviews:
+    reviewed: int = 0
+    first_pass_approvals: int = 0
+    reworks: int = 0
+    unverified: int = 0
+
+
+@dataclass
+class Record(Reviews):
+    deliveries_accepted: int = 0
+    deliveries_sent_back: int = 0
+    calls: int = 0
+    tokens: int = 0
+    # None once any call had no known price.
+    cost_usd: Decimal | None = None
+
+    @property
+    def first_pass_rate(self) -> float | None:
+        return self.first_pass_approvals / self.reviewed if self.reviewed else None
+
+
+def reviews_of(agents: Collection[Agent]) -> dict[str, Reviews]:
+    """By agent id. A verdict counts for whoever wrote what was judged, even if the item has since moved."""
+    at_once = Q(outcome=Outcome.APPROVED, work_item__rework_count=0)
+    rows = (
+        ReviewCard.objects.filter(report__author__in=agents)
+        .values(author=F("report__author"))
+        .annotate(
+            reviewed=Count("work_item", distinct=True, filter=Q(outcome__in=[Outcome.APPROVED, *SENT_BACK])),
+            first_pass_approvals=Count("work_item", distinct=True, filter=at_once),
+            reworks=Count("id", filter=Q(outcome=Outcome.REJECTED)),
+            unverified=Count("id", filter=Q(outcome__in=UNVERIFIED)),
+        )
+    )
+    found: dict[str, Reviews] = defaultdict(Reviews)
+    for row in map(dict, rows):
+        author = row.pop("author")
+        found[author] = Reviews(**row)
+    return found
+
+
+def record_of(agent: Agent) -> Record:
+    answers = Checkpoint.objects.filter(
+        run__in=Report.objects.filter(author=agent).values("run"),
+        kind=DeliveryFeedback.name,
+        status=CheckpointStatus.RESOLVED,
+    ).aggregate(
+        deliveries_accepted=Count("id", filter=Q(decision="accept")),
+        deliveries_sent_back=Count("id", filter=~Q(decision="accept")),
+    )
+    spent = Call.objects.filter(run__team_id=agent.team_id, agent=agent).aggregate(
+        calls=Count("id"),
+        tokens=Sum(F("input_tokens") + F("output_tokens"), default=0),
+        usd=Sum("cost_usd", default=Decimal(0)),
+        unpriced=Count("id", filter=Q(cost_usd=None) & (Q(input_tokens__gt=0) | Q(output_tokens__gt=0))),
+    )
+    return Record(
+        **vars(reviews_of([agent])[agent.id]),
+        **answers,
+        calls=spent["calls"],
+        tokens=spent["tokens"],
+        cost_usd=None if spent["unpriced"] else spent["usd"],
+    )
