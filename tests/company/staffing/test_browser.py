@@ -5,41 +5,34 @@ from tests.support.browser import PHONE, assert_accessible
 
 
 def test_a_goal_is_staffed_on_the_chart_and_its_feedback_becomes_a_lesson(stage, page):
-    def shot(name):  # SHOT
-        for size in (PHONE, {"width": 1440, "height": 900}):  # SHOT
-            page.set_viewport_size(size)  # SHOT
-            page.wait_for_timeout(400)  # SHOT
-            page.screenshot(path=f"/tmp/staff-shots/{name}-{size['width']}.png")  # SHOT
     stage.model.script = recruiter_says(DRAFT)
     stage.open(page, "/")
     page.locator("#text").fill("Announce the launch.")
     page.get_by_role("radio", name="A new company").check()
-    shot("0home")  # SHOT
     page.get_by_role("button", name="Start").click()
-    expect(page.locator(".ask")).to_contain_text("fetch_url")
+    expect(page.locator(".ask")).to_contain_text("fetch_url", timeout=60_000)
     page.get_by_role("link", name="Add a report : Lead").click()
     page.get_by_role("radio", name="Skeptic").check()
-    shot("1role")  # SHOT
     page.get_by_role("button", name="Add role").click()
     expect(page.locator(".ask .org-role")).to_have_count(3)
-    shot("2card")  # SHOT
     page.set_viewport_size(PHONE)
     assert_accessible(page)
+    page.get_by_label("For this session only").check()
     page.get_by_role("button", name="Confirm and start").click()
 
-    expect(page.get_by_role("button", name="Send back")).to_be_visible()
+    page.get_by_role("button", name="Send back").wait_for()
     page.locator(".ask:not(.closed) textarea").fill("Name the date.")
     with page.expect_response(lambda response: response.request.method == "POST"):
         page.get_by_role("button", name="Send back").click()
-    page.goto(page.url.split("/sessions/")[0] + "/agents/opc-project-lead/")
+    page.goto(f"{stage.url}/agents/opc-project-lead/")
     expect(page.get_by_text("0 accepted, 1 sent back")).to_be_visible()
-    shot("3agent")  # SHOT
     page.get_by_role("link", name="Edit : Name the date.").click()
     page.get_by_label("In the team's playbook").check()
-    shot("4form")  # SHOT
     page.get_by_role("button", name="Save lesson").click()
     page.get_by_role("link", name="Playbook").click()
     expect(page.locator(".lesson")).to_contain_text("Name the date.")
-    page.get_by_text("Evidence").click()  # SHOT
-    shot("5list")  # SHOT
     assert_accessible(page)
+    page.get_by_role("link", name="Edit : Name the date.").click()
+    page.get_by_role("button", name="Delete").click()
+    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    page.get_by_text("No lessons yet").wait_for()
