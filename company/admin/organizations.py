@@ -2,14 +2,18 @@ import json
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseBase
+from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 
 from company.admin.removal import Removable
 from company.editor.forms import ChangesForm
 from company.editor.reorganizing import change_organization, read_plan
+from company.exchange.admin import exchange
+from company.exchange.exporting import export_yaml
+from company.exchange.views import yaml_download
 from company.models import Organization
 from company.organizations import OrganizationPlan, delete_organization, save_organization
 from opc_site.engine.admin.base import ServiceForm
@@ -55,8 +59,20 @@ class OrganizationAdmin(Removable):
     list_display = ["name", "slug", "team", "created_at"]
     list_select_related = ["team"]
     search_fields = ["name", "slug", "team__slug__exact"]
+    actions = [*Removable.actions, "export"]
     removal = _("Deleting an organization frees its slug. Its agents stay, and its sessions can go on.")
     removed = _("Deleted")
+
+    def get_urls(self) -> list[URLPattern]:
+        return [path("exchange/", self.admin_site.admin_view(exchange), name="exchange"), *super().get_urls()]
+
+    @admin.action(description=_("Export selected organizations, with their agents"), permissions=["view"])
+    def export(self, request: HttpRequest, rows: QuerySet[Organization]) -> HttpResponseBase | None:
+        if len(teams := {row.team for row in rows}) != 1:
+            self.message_user(request, _("Choose organizations of one team."), messages.ERROR)
+            return None
+        team = teams.pop()
+        return yaml_download(export_yaml(team=team, organizations=[row.slug for row in rows]), name=team.slug)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Organization]:
         return super().get_queryset(request).filter(deleted=False)

@@ -55,18 +55,23 @@ def _fields(block: str) -> dict[str, Any]:
 
 
 def _as_typed(block: str) -> dict[str, str]:
-    """What follows each key, up to the next one. A speaker's name in an example is not a key."""
+    """What follows each key, up to the next one. A speaker's name in an example is not a key.
+
+    A stray line goes on with the field above it, unless that is the name.
+    """
     fields: dict[str, list[str]] = {}
     lines: list[str] = []
-    in_example = False
+    has_examples, in_example = "</example>" in block, False
     for line in block.split("\n"):
         if not in_example and (field := FIELD.match(line)):
             lines = fields[field[1]] = [field[2]]
+        elif lines is fields.get("name") and line[:1].strip():
+            lines = []
         elif in_example or not line.startswith("#"):
             lines.append(line)
-        if "example>" in line:
+        if has_examples and "example>" in line:
             opened, closed = line.rfind("<example>"), line.rfind("</example>")
-            in_example = opened > closed and "</example>" in block
+            in_example = opened > closed
     return {key: "\n".join(lines) for key, lines in fields.items()}
 
 

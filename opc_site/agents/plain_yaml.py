@@ -4,7 +4,10 @@ Every scalar stays text, so that an agent named `No` or `1.10` keeps its name. T
 parser's events, so input that is too deep or too large is refused before it is held in memory.
 """
 
+import io
+import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import yaml
@@ -31,25 +34,31 @@ def read_yaml(text: str) -> list[Any]:
             builder.value(next(events), 1) for event in events if isinstance(event, yaml.DocumentStartEvent)
         ]
     except yaml.MarkedYAMLError as error:
-        problem = error.problem or ""
         # The parser looks ahead within a line, and may reach a limit of its own first.
-        if "nesting depth" in problem:
-            raise _too_deep() from None
-        if error.problem_mark and error.problem_mark.line < len(lines := text.split("\n")):
-            line = lines[error.problem_mark.line]
-            if "\t" in line[: len(line) - len(line.lstrip())]:
-                problem = _("it is indented with a tab, where YAML takes spaces")
-        if problem.startswith("mapping values are not allowed"):
-            problem = _("a value has a colon in it, and needs quotation marks")
-        raise _not_yaml(error.problem_mark, problem) from None
+        raise _too_deep() if "nesting depth" in str(error.problem) else _explained(error, text) from None
     except yaml.YAMLError:
         raise ValidationError(_("This is not valid YAML: it has a control character in it.")) from None
     return [document for document in documents if document is not None]
 
 
-def _not_yaml(mark: Any, problem: str) -> ValidationError:
+def _explained(error: Any, text: str) -> ValidationError:
+    """The usual slips, in plainer words than the parser's."""
+    last = error.problem_mark.line
+    # A key that lacks its space is noticed only on the next line.
+    before = max(last - 1, 0)
+    for number, line in enumerate(islice(io.StringIO(text), before, last + 1), before):
+        if re.match(r" *+\t", line):
+            return _not_yaml(number, _("it is indented with a tab, where YAML takes spaces"))
+        if re.match(r"[- ]*+([\w-]++:)?\xa0", line):
+            return _not_yaml(number, _("it has a no-break space, where YAML takes a plain one"))
+    if error.problem.startswith("mapping values are not allowed"):
+        return _not_yaml(last, _("a value has a colon in it, and needs quotation marks"))
+    return _not_yaml(last, error.problem)
+
+
+def _not_yaml(line: int, problem: str) -> ValidationError:
     return ValidationError(
-        _("Line %(line)d is not valid YAML: %(problem)s.") % {"line": mark.line + 1, "problem": problem}
+        _("Line %(line)d is not valid YAML: %(problem)s.") % {"line": line + 1, "problem": problem}
     )
 
 
@@ -68,12 +77,12 @@ class _Builder:
     def value(self, event: Any, depth: int) -> Any:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
-                raise _not_yaml(event.start_mark, _("nothing above it is named &%s") % event.anchor)
+                raise _not_yaml(event.start_mark.line, _("nothing above it is named &%s") % event.anchor)
             value, size, height = self.anchors[event.anchor]
             self._take(size, depth + height)
             return value
         if event.tag not in TAGS:
-            raise _not_yaml(event.start_mark, _("the tag %s is not read here") % event.tag[:100])
+            raise _not_yaml(event.start_mark.line, _("the tag %s is not read here") % event.tag[:100])
         count, deepest, self.deepest = self.count, self.deepest, 0
         self._take(1, depth)
         if isinstance(event, yaml.ScalarEvent):
@@ -98,14 +107,14 @@ class _Builder:
         for event in self._children():
             key, value = self.value(event, depth + 1) or "", self.value(next(self.events), depth + 1)
             if not isinstance(key, str):
-                raise _not_yaml(event.start_mark, _("a key must be text"))
+                raise _not_yaml(event.start_mark.line, _("a key must be text"))
             if key == "<<":
                 for source in value if isinstance(value, list) else [value]:
                     if not isinstance(source, dict):
-                        raise _not_yaml(event.start_mark, _("only a mapping can be merged"))
+                        raise _not_yaml(event.start_mark.line, _("only a mapping can be merged"))
                     merged = source | merged
             elif own.setdefault(key, value) != value:
-                raise _not_yaml(event.start_mark, _("“%s” is given twice, with two values") % key[:100])
+                raise _not_yaml(event.start_mark.line, _("“%s” is given twice, with two values") % key[:100])
         return merged | own
 
     def _take(self, size: int, depth: int) -> None:

@@ -12,6 +12,8 @@ OPC gives a team a company of AI agents that it can trust with real work.
   run        Run one goal to its end in this terminal, with no server.
   adduser    Create a user, and the team if it is new.
   token      Print a new API token.
+  import     Import agents and organizations from a file, a folder or a zip.
+  export     Print a team's agents and organizations as YAML.
   doctor     Check the database, the workers, the model and the sandbox.
 
 For several machines:

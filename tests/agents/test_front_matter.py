@@ -39,6 +39,10 @@ def test_front_matter_survives_windows_and_stray_spaces():
     assert read_front_matter(text) == ({"name": "ann", "skills": ["a"]}, "Body")
 
 
+def test_a_stray_line_does_not_become_part_of_the_name():
+    assert read_front_matter("---\nname: ann\n(a note)\nmodel: x\n---")[0] == {"name": "ann", "model": "x"}
+
+
 def test_text_with_no_front_matter_is_all_body():
     assert read_front_matter("# Title\n\n---\nname: x\n---\n") == ({}, "# Title\n\n---\nname: x\n---")
 
@@ -70,6 +74,7 @@ def test_yaml_past_a_limit_is_refused(text):
     ("text", "cause"),
     [
         ("a:\n\tb: c", "Line 2 .* tab"),
+        ("a: b\nc:\xa0d\ne: f", "Line 2 .* no-break"),
         ("a: b: c", "Line 1 .* quotation marks"),
         ("a: 1\na: 2", "Line 2 .* twice"),
         ("a: &a [*a]", "nothing above"),
