@@ -31,7 +31,7 @@ def test_a_whole_team_imports_into_itself_with_nothing_to_say(api):
 
 
 def test_an_export_has_no_key_and_its_import_grants_no_tool_or_program(api, team, stranger):
-    added = api.post("providers/", {"slug": "ours", "kind": "openai", "key": "sk-hidden"})
+    added = api.post("providers/", {"slug": "ours", "kind": "openai", "api_key": "sk-hidden"})
     assert added.status_code == 201, added.content
     assert team.providers.get().encrypted_key
     create_agent(team=team, slug="a", instructions="x", tools=["read_file"], runner="codex", model="ours:m")
