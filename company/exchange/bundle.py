@@ -48,8 +48,11 @@ class Notes(BaseModel):
     def add(self, sentence: str, subject: object) -> None:
         self.subjects.setdefault(sentence, []).append(storable(str(subject)[:SUBJECT_CHARACTERS]))
 
+    def told(self, most: int) -> dict[str, str]:
+        return {sentence: _some(subjects, most) for sentence, subjects in self.subjects.items()}
+
     def warnings(self) -> list[str]:
-        return [f"{sentence}: {_some(subjects)}." for sentence, subjects in self.subjects.items()]
+        return [f"{sentence}: {subjects}." for sentence, subjects in self.told(SUBJECTS_NAMED).items()]
 
 
 class Bundle(BaseModel):
@@ -118,9 +121,9 @@ def about(subject: object) -> Iterator[None]:
         raise TooLarge(f"{name}: {error}") from None
 
 
-def _some(subjects: list[str]) -> str:
+def _some(subjects: list[str], most: int) -> str:
     distinct = list(dict.fromkeys(subjects))
-    shown = ", ".join(distinct[:SUBJECTS_NAMED])
-    if len(distinct) <= SUBJECTS_NAMED:
+    shown = ", ".join(distinct[:most])
+    if len(distinct) <= most:
         return shown
-    return _("%(some)s and %(count)d more") % {"some": shown, "count": len(distinct) - SUBJECTS_NAMED}
+    return _("%(some)s and %(count)d more") % {"some": shown, "count": len(distinct) - most}

@@ -49,7 +49,7 @@ class Report:
     agents: dict[str, Entry] = field(default_factory=dict)
     organizations: dict[str, Entry] = field(default_factory=dict)
     skills: dict[str, Entry] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    notes: Notes = field(default_factory=Notes)
 
     def entries(self) -> list[Entry]:
         return [*self.organizations.values(), *self.agents.values(), *self.skills.values()]
@@ -58,7 +58,7 @@ class Report:
         return {
             "agents": [entry.slug for entry in self.agents.values()],
             "organizations": [entry.slug for entry in self.organizations.values()],
-            "warnings": self.warnings,
+            "warnings": self.notes.warnings(),
         }
 
 
@@ -69,8 +69,8 @@ def import_bundle(
     """A dry run goes through the same services and is then undone, so it is refused for the same causes."""
     # Two imports at once would both find a slug free.
     Team.objects.select_for_update(no_key=True).get(id=team.id)
-    writer = _Writer(team, Existing(existing), bundle.notes.model_copy(deep=True))
-    report = Report()
+    report = Report(notes=bundle.notes.model_copy(deep=True))
+    writer = _Writer(team, Existing(existing), report.notes)
     for name, skill in bundle.skills.items():
         with about(name):
             report.skills[name] = writer.skill(skill)
@@ -80,7 +80,6 @@ def import_bundle(
     for slug, plan in bundle.organizations.items():
         with about(slug):
             report.organizations[slug] = writer.organization(plan, report.agents)
-    report.warnings = writer.notes.warnings()
     if dry_run:
         transaction.set_rollback(True)
     return report

@@ -12,6 +12,7 @@ from company.organizations import OrganizationPlan
 from opc_site.teams.models import Team
 
 OPENING_CHARACTERS = 1500
+SUBJECTS_SHOWN = 200
 # What needs a decision comes first.
 ORDER = [Outcome.KEPT, Outcome.NEW, Outcome.UNCHANGED]
 
@@ -29,7 +30,7 @@ def preview(bundle: Bundle, *, team: Team) -> dict[str, Any]:
         "confirm": confirm,
         "counts": _counts(report, kept=_("%d different from the team's")),
         "sections": sections,
-        "warnings": [warning for warning in report.warnings if not warning.startswith(kept_note())],
+        "warnings": [note for note in report.notes.told(SUBJECTS_SHOWN).items() if note[0] != kept_note()],
         "differs": Outcome.KEPT in outcomes,
         "nothing_new": outcomes == {Outcome.UNCHANGED},
     }

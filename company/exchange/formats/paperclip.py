@@ -41,11 +41,12 @@ def read(
             agent_name = agent.line("name") or file.parent.name
             title = agent.line("title") or agent_name
             known_as |= {agent_name.casefold(): role, file.parent.name.casefold(): role}
+            purpose = short(agent.text("description") or _opening(instructions))
             hired = add_foreign_agent(
                 bundle,
                 slug=slug_from(f"{slug}-{role}"),
                 name=agent_name,
-                description=agent.text("description") or title,
+                description=agent.text("description") or (title if title != agent_name else purpose) or title,
                 instructions=instructions,
                 fields=agent,
                 skills=shelf.named_by(file, agent),
@@ -55,7 +56,7 @@ def read(
                     "slug": role,
                     "agent": hired,
                     "title": title,
-                    "responsibility": short(agent.text("description") or _opening(instructions)),
+                    "responsibility": purpose,
                     "reports_to": agent.line("reportsTo"),
                 }
             )

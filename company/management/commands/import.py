@@ -45,7 +45,7 @@ class Command(OpcCommand):
             return
         for entry in report.entries():
             show(f"{entry.outcome.value:<10} {entry.slug}")
-        for warning in report.warnings:
+        for warning in report.notes.warnings():
             tell(warning)
         if any(entry.outcome == Outcome.KEPT for entry in report.entries()):
             tell("To take the imported ones, add --existing replace or --existing copy.")
