@@ -23,6 +23,7 @@ class CompanyConfig(OpcApp):
         from company.presets import install_organizations
         from company.questions import ColleagueTurn, OwnerQuestion
         from company.reviews import ReviewTurn
+        from company.searching import add_to_search
         from company.staffing.mode import StaffingCompanyMode
         from company.staffing.proposals import Staffing
         from company.staffing.recruiting import RecruitTurn
@@ -52,6 +53,7 @@ class CompanyConfig(OpcApp):
         register_subjects(CompanyMode.name, WorkItem)
         register_approvals(approval_rates)
         register_tables()
+        add_to_search()
         register_takers(ORGANIZATIONS)
         register_takers(RECRUITER)
         team_created.connect(install_organizations)

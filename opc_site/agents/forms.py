@@ -56,6 +56,13 @@ class AgentForm(forms.Form):
     )
     runner = forms.ChoiceField(label=_("Runner"), required=False, help_text=RUNNER_HELP)
     tools = forms.Field(required=False, widget=forms.MultipleHiddenInput)
+    skills = forms.ModelMultipleChoiceField(
+        None,
+        label=_("Skills"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("It sees their names and descriptions, and loads one when it needs it."),
+    )
 
     def __init__(self, data: Any, *, member: Member, agent: Agent | None = None) -> None:
         super().__init__(data, initial={name: getattr(agent, name) for name in self.base_fields if agent})
@@ -63,8 +70,11 @@ class AgentForm(forms.Form):
         held = find_runner(agent.runner) if agent else OWN_LOOP
         offered = runner_choices() if may_choose_programs(member) else [(NATIVE, OWN_LOOP.label)]
         cast(forms.ChoiceField, self.fields["runner"]).choices = {**dict(offered), held.slug: held.label}
+        skills = member.team.skills.only("name", "team").order_by("name")
+        cast(forms.ModelMultipleChoiceField, self.fields["skills"]).queryset = skills
         if agent:
             del self.fields["slug"]
+            self.initial["skills"] = skills.filter(agents=agent)
 
     def tool_choices(self) -> list[ToolChoice]:
         held = self.agent.tools if self.agent else []

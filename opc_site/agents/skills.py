@@ -15,11 +15,18 @@ from opc_site.errors import TooLarge
 from opc_site.teams.models import Team
 from opc_site.text import storable
 
+# Followed by an agent's id, the name under which its turns ask for the tool that loads its skills.
+SKILLS_OF = "skills of "
+
 
 class SkillFields(TypedDict):
     name: str
     description: str
     instructions: str
+
+
+def skill_tools(agent: Agent) -> list[str]:
+    return [SKILLS_OF + agent.id] if agent.has_skills else []
 
 
 def parse_skill(text: str, *, folder: str = "") -> SkillFields:

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from opc_site.agents import services
 from opc_site.agents.forms import AgentForm
 from opc_site.agents.runners import find_runner
+from opc_site.agents.skills import set_skills
 from opc_site.agents.tool_choices import tool_choices
 from opc_site.teams.access import TeamRequest, team_page
 from opc_site.teams.form_errors import errors_on
@@ -49,7 +50,9 @@ def new_agent(request: TeamRequest) -> HttpResponse:
     form = AgentForm(request.POST or None, member=request.member)
     if form.is_valid():
         with errors_on(form):
+            skills = form.cleaned_data.pop("skills")
             agent = services.create_agent(team=request.team, by=request.member, **form.cleaned_data)
+            set_skills(agent=agent, skills=skills)
             messages.success(request, _("Agent created."))
             return redirect("agent", agent.slug)
     return render(request, "agents/form.html", {"form": form}, status=400 if form.errors else 200)
@@ -61,7 +64,9 @@ def edit_agent(request: TeamRequest, slug: str) -> HttpResponse:
     form = AgentForm(request.POST or None, member=request.member, agent=agent)
     if form.is_valid():
         with errors_on(form):
+            skills = form.cleaned_data.pop("skills")
             services.update_agent(agent=agent, by=request.member, **form.cleaned_data)
+            set_skills(agent=agent, skills=skills)
             messages.success(request, _("Changes saved."))
             return redirect("agent", agent.slug)
     context = {"form": form, "agent": agent}

@@ -15,6 +15,7 @@ class EngineConfig(OpcApp):
         from opc_site.engine.freshness import watch_team_settings
         from opc_site.engine.funding import BudgetExhausted, open_team_budget
         from opc_site.engine.rewind.tables import register_engine_tables
+        from opc_site.engine.searching import add_to_search
         from opc_site.engine.sessions import delete_team_sessions
         from opc_site.engine.usage.tallying import tally_before_deleting
         from opc_site.teams.signals import team_created
@@ -27,4 +28,5 @@ class EngineConfig(OpcApp):
         watch_team_settings()
         add_nav_item(label=_("Usage"), url_name="usage", icon="chart-column", order=80)
         register_engine_tables()
+        add_to_search()
         add_settings_tab(label=_("Budget"), url_name="team-budget", order=40)

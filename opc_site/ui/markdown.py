@@ -17,7 +17,8 @@ from opc_site.text import storable
 LONGEST = 200_000
 DEEPEST = 40
 TAGS = "a blockquote br code em h3 h4 h5 h6 hr li ol p pre s strong table tbody td th thead tr ul"
-LINKABLE = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
+# Of OPC's own pages, only those that agents cite.
+LINKABLE = re.compile(r"https?://|mailto:|/knowledge/[0-9a-f]{25}/(\?passage=\d+)?\Z", re.IGNORECASE)
 
 
 class TooCostly(Exception):

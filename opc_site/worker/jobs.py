@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from django.db import OperationalError
 
 from opc_site.agents.runners import OWN_LOOP, Runner, find_runner
+from opc_site.agents.skills import skill_tools
 from opc_site.engine.kinds import Reach, kind_of, read_ahead
 from opc_site.engine.models import ActionStatus, Turn
 from opc_site.engine.threads import History, load_histories
@@ -91,7 +92,7 @@ def _job(turn: Turn, history: History, catalogs: dict[str, Catalog]) -> Job:
         catalog=run.memo[Catalog],
         model=model if kind.asks_model else None,
         effort=agent.reasoning_effort,
-        toolbox=load_tools(run.team_id, kind.tool_names(turn)),
+        toolbox=load_tools(run.team_id, [*kind.tool_names(turn), *skill_tools(agent)]),
         policy=run.session.write_policy,
         reach=kind.reach,
         calls=[model.spec(choices) for model in kind.calls(turn)],

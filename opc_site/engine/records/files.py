@@ -1,13 +1,8 @@
 """The pages of a session's files."""
 
-from django.conf import settings
-from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 
 from opc_site import limits
 from opc_site.engine.files import upload_file
@@ -16,12 +11,12 @@ from opc_site.engine.records import folders
 from opc_site.engine.records.lookups import team_session
 from opc_site.engine.records.previews import preview
 from opc_site.engine.records.versions import deleted_paths, last_versions, versions_of
-from opc_site.errors import TooLarge
 from opc_site.teams.access import TeamRequest, role_too_low, team_page
 from opc_site.teams.models import Role
 from opc_site.text import storable
 from opc_site.tools.workspace import Workspace
 from opc_site.tools.workspace.workspace import File
+from opc_site.ui.uploads import save_each
 
 FILES_A_PAGE = 100
 VERSIONS_A_PAGE = 20
@@ -55,28 +50,17 @@ def file_list(request: TeamRequest, session_id: str) -> HttpResponse:
         "size": sum(file.size for file in files),
         "deleted": len(deleted),
         "show_deleted": show_deleted,
-        "upload_bytes": limits.UPLOAD_BYTES,
-        "upload_megabytes": limits.UPLOAD_BYTES // limits.MB,
-        "upload_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
     }
     return render(request, "records/files.html", context)
 
 
 def _upload(request: TeamRequest, session: Session) -> HttpResponse:
-    """A file that is refused does not keep the others out."""
-    if not (uploads := request.FILES.getlist("files")):
-        raise ValidationError(_("Choose at least one file."))
-    saved = 0
-    for upload in uploads:
-        try:
-            upload_file(session=session, name=upload.name or "", chunks=upload.chunks(), by=request.user)
-            saved += 1
-        except (TooLarge, ValidationError) as error:
-            reason = " ".join(error.messages) if isinstance(error, ValidationError) else error
-            text = _("%(name)s was not uploaded. %(reason)s") % {"name": upload.name, "reason": reason}
-            messages.error(request, text)
-    if saved:
-        messages.success(request, ngettext("%d file uploaded.", "%d files uploaded.", saved) % saved)
+    save_each(
+        request,
+        lambda file: upload_file(
+            session=session, name=file.name or "", chunks=file.chunks(), by=request.user
+        ),
+    )
     return redirect("session-files", session.id)
 
 

@@ -7,13 +7,14 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from opc_site import limits
-from opc_site.tools.workspace.decoding import NotText, lines_of
+from opc_site.tools.workspace.decoding import NotText, decode, lines_of
 from opc_site.tools.workspace.store import Store, file_lock
 
 PDF, ZIP, OLD_OFFICE = b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -39,13 +40,34 @@ def document_kind(path: str, start: bytes) -> str:
 @contextmanager
 def text_lines(store: Store, path: str, file: io.FileIO) -> Iterator[Iterator[str]]:
     """Streams the lines of `file`, or raises NotText."""
-    kind = document_kind(path, os.pread(file.fileno(), 8, 0))
-    if kind == "old":
-        raise Unreadable("has a password or an old Office format. Save it as .docx or .xlsx, without one")
+    kind = _readable_kind(path, file)
     source = _extracted(store, kind, file).open("rb", buffering=0) if kind else file
     with io.BufferedReader(source, 256 * 1024) as buffered:
         lines = lines_of(buffered)
         yield lines
+
+
+def loose_text(name: str, chunks: Iterable[bytes], *, characters: int) -> str:
+    """The first `characters` of a file that is in no workspace, or raises NotText."""
+    with tempfile.TemporaryDirectory() as folder:
+        source, extracted = Path(folder, "source"), Path(folder, "text")
+        with source.open("wb") as copy:
+            copy.writelines(chunks)
+        with io.FileIO(source) as file:
+            if kind := _readable_kind(name, file):
+                with _extracting:
+                    if problem := _run_extractor(kind, file, extracted):
+                        raise Unreadable(f"cannot be read as a .{kind} file: {problem}")
+        with (extracted if kind else source).open("rb") as text:
+            # No character takes more than four bytes, nor does a byte order mark.
+            return decode(text.read(4 * characters + 4))[:characters]
+
+
+def _readable_kind(path: str, file: io.FileIO) -> str:
+    kind = document_kind(path, os.pread(file.fileno(), 8, 0))
+    if kind == "old":
+        raise Unreadable("has a password or an old Office format. Save it as .docx or .xlsx, without one")
+    return kind
 
 
 def _extracted(store: Store, kind: str, file: io.FileIO) -> Path:

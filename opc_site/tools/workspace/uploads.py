@@ -30,7 +30,7 @@ def save_upload(store: Store, name: str, chunks: Iterable[bytes]) -> Outcome:
     path = safe_name(name)
     store.create()
     # A slow sender must not hold the lock.
-    digest = store.keep(_within_limit(chunks))
+    digest = store.keep(within_limit(chunks))
     try:
         with store.locked(), existing(store, path) as current:
             return install(store, path, digest, current, text=path)
@@ -39,7 +39,7 @@ def save_upload(store: Store, name: str, chunks: Iterable[bytes]) -> Outcome:
         raise ValidationError(message, params={"name": path}) from None
 
 
-def _within_limit(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def within_limit(chunks: Iterable[bytes]) -> Iterator[bytes]:
     size = 0
     for chunk in chunks:
         size += len(chunk)

@@ -12,6 +12,7 @@ from django.utils.html import format_html
 from django.utils.text import capfirst
 from lucide.templatetags.lucide import lucide
 
+from opc_site import limits
 from opc_site.ui import formats, navigation, statuses
 
 register = Library()
@@ -90,6 +91,18 @@ def copy_button(value: str, label: str = "") -> dict[str, Any]:
 @register.inclusion_tag("components/confirm_button.html")
 def confirm_button(url: str, label: str, question: str, detail: str = "", style: str = "") -> dict[str, Any]:
     return {"url": url, "label": label, "question": question, "detail": detail, "style": style}
+
+
+@register.inclusion_tag("components/drop_zone.html")
+def drop_zone(url: str, label: str, hint: str = "") -> dict[str, Any]:
+    most = {"upload_bytes": limits.UPLOAD_BYTES, "upload_files": limits.FORM_FILES}
+    return {
+        "url": url,
+        "label": label,
+        "hint": hint,
+        "upload_megabytes": limits.UPLOAD_BYTES // limits.MB,
+        **most,
+    }
 
 
 @register.inclusion_tag("components/pagination.html", takes_context=True)

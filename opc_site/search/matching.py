@@ -1,0 +1,102 @@
+"""Asks the indexes. The queryset says which rows may be found, and how they are read."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from django.db import connection
+from django.db.models import Model, QuerySet
+from django.db.models.expressions import RawSQL
+
+from opc_site import limits
+from opc_site.search.indexes import INDEXES, on_sqlite
+from opc_site.search.words import asked_words, is_unspaced
+
+Row = TypeVar("Row", bound=Model)
+
+# Left in, these would make any passage an answer to any question.
+FILLER = frozenset(
+    "a about an and any are as at be by can did do does for from has have how i if in is it me my of on "  # noqa: SIM905
+    "or our s should that the their there this to us was we were what when where which who why will with "
+    "you your 什么 我们 怎么 如何 多少 哪些 是否".split()
+)
+
+
+def newest_matches(rows: QuerySet[Row], query: str, limit: int) -> list[Row]:
+    """Rows that have every word, or a word that starts with it."""
+    index, words = INDEXES[rows.model], asked_words(query)[: limits.SEARCH_WORDS]
+    if not words:
+        return []
+    # Nearly every row has a word that starts with any one letter.
+    terms = [_term(word, prefix=len(word) > 1 or is_unspaced(word)) for word in words]
+    if on_sqlite():
+        return _read(rows, _on_sqlite(index.table, order="rowid DESC"), [" AND ".join(terms)], limit)
+    # Left to itself, the planner may walk all rows, newest first, in search of a rare word.
+    sql = f"""
+        WITH found AS MATERIALIZED (
+            SELECT id FROM {index.table} WHERE words @@ to_tsquery('{index.configuration}', %s)
+            ORDER BY id COLLATE "C" DESC
+        )
+        SELECT id FROM found WHERE EXISTS ({{allowed}} OFFSET 0)
+    """
+    return _read(rows, sql, [" & ".join(terms)], limit)
+
+
+def newest_of_each(rows: QuerySet[Row], query: str, limit: int, *, group: str) -> list[Row]:
+    """As `newest_matches`, with one row for each value of the field `group`."""
+    found: dict[Any, Row] = {}
+    while len(found) < limit:
+        some = newest_matches(rows.exclude(**{f"{group}__in": list(found)}), query, limit * 2)
+        for row in some:
+            found.setdefault(getattr(row, group), row)
+        if len(some) < limit * 2:
+            break
+    return list(found.values())[:limit]
+
+
+def best_matches(rows: QuerySet[Row], query: str, limit: int) -> list[Row]:
+    """Rows that have any of the words. A rare word counts for more, so a question can be asked as it is."""
+    index, words = INDEXES[rows.model], telling_words(query)
+    if not words:
+        return []
+    terms = [_term(word, prefix=len(word) == 1 and is_unspaced(word)) for word in words]
+    if on_sqlite():
+        return _read(rows, _on_sqlite(index.table, order="rank"), [" OR ".join(terms)], limit)
+    # ts_rank knows nothing of other rows, so the weight of each word is worked out here.
+    sql = f"""
+        WITH hits AS (
+            SELECT id, ts_rank(words, query, 1) AS rank, count(*) OVER (PARTITION BY term) AS holders
+            FROM unnest(%s::text[]) term, to_tsquery('{index.configuration}', term) query,
+                LATERAL (SELECT id, words FROM {index.table} WHERE words @@ query OFFSET 0) holding
+        ), found AS MATERIALIZED (
+            SELECT id FROM hits GROUP BY id
+            ORDER BY sum(rank * ln(1 + (SELECT count(DISTINCT id) FROM hits)::float / holders)) DESC, id
+        )
+        SELECT id FROM found WHERE EXISTS ({{allowed}} OFFSET 0)
+    """
+    return _read(rows, sql, [terms], limit)
+
+
+def telling_words(query: str) -> list[str]:
+    words = asked_words(query)
+    return ([word for word in words if word.lower() not in FILLER] or words)[: limits.SEARCH_WORDS]
+
+
+def _term(word: str, *, prefix: bool) -> str:
+    quoted, star = (f'"{word}"', "*") if on_sqlite() else (f"'{word}'", ":*")
+    return quoted + star if prefix else quoted
+
+
+def _on_sqlite(table: str, *, order: str) -> str:
+    return f"""
+        SELECT found.id FROM {table} CROSS JOIN {table}_keys found ON found.number = {table}.rowid
+        WHERE {table} MATCH %s AND EXISTS ({{allowed}}) ORDER BY {table}.{order}
+    """
+
+
+def _read(rows: QuerySet[Row], sql: str, parameters: Sequence[Any], limit: int) -> list[Row]:
+    allowed, more = rows.filter(pk=RawSQL("found.id", ())).order_by().values("pk").query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(f"{sql.format(allowed=allowed)} LIMIT %s", [*parameters, *more, limit])
+        ids = [id for (id,) in cursor.fetchall()]
+    by_id = rows.in_bulk(ids)
+    return [by_id[id] for id in ids if id in by_id]
