@@ -63,5 +63,24 @@ def postgresql(name: str) -> dict[str, Any]:
     return database
 
 
+def smtp(name: str) -> dict[str, Any]:
+    try:
+        known = text(name).partition("://")[0] in ("smtp", "smtp+tls", "smtp+ssl")
+        server = environ.Env.email_url_config(text(name)) if known else {}
+    except ValueError:
+        server = {}
+    if not server.get("EMAIL_HOST") or not server.get("EMAIL_PORT"):
+        # The value is not shown, since it may hold a password.
+        raise ImproperlyConfigured(
+            f"{name} is not the address of a mail server. Write it as smtp+tls://USER:PASSWORD@HOST:587, "
+            "with any special character in the user and password percent-encoded, or unset it."
+        )
+    if not (text("OPC_URL") and "@" in text("OPC_EMAIL_FROM")):
+        raise ImproperlyConfigured(
+            f"With {name}, also set OPC_URL, to which emails link, and OPC_EMAIL_FROM, the sender's address."
+        )
+    return server
+
+
 def _malformed(name: str, wanted: str) -> ImproperlyConfigured:
     return ImproperlyConfigured(f"{name} is {text(name)!r}, which OPC cannot use. Set it to {wanted}.")

@@ -101,6 +101,12 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+PASSWORD_RESET_TIMEOUT = 24 * 3600
+OPC_SENDS_EMAIL = bool(environment.text("OPC_EMAIL_URL"))
+if OPC_SENDS_EMAIL:
+    vars().update(environment.smtp("OPC_EMAIL_URL"))
+    DEFAULT_FROM_EMAIL = environment.text("OPC_EMAIL_FROM")
+    EMAIL_TIMEOUT = 20
 # Failures count for a username at an address, so that a stranger's guesses lock out nobody else.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = 5

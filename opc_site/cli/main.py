@@ -14,6 +14,7 @@ OPC gives a team a company of AI agents that it can trust with real work.
   token      Print a new API token.
   import     Import agents and organizations from a file, a folder or a zip.
   export     Print a team's agents and organizations as YAML.
+  resetlink  Print a one-time link that resets a password.
   doctor     Check the database, the workers, the model and the sandbox.
 
 For several machines:

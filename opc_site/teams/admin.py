@@ -4,16 +4,22 @@ from typing import Any
 
 from axes.models import AccessFailureLog, AccessLog
 from django import forms
-from django.contrib import admin
+from django.conf import settings
+from django.contrib import admin, messages
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth import forms as auth_forms
 from django.contrib.auth.models import Group
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
 
-from opc_site.teams import services
+from opc_site.errors import Conflict
+from opc_site.teams import passwords, services
 from opc_site.teams.models import Member, Role, Team, Token, User
 
 admin.site.site_header = admin.site.site_title = _("OPC admin")
@@ -56,12 +62,34 @@ class UserAdmin(KeepsOwners, auth_admin.UserAdmin):
     add_form = NewUserForm
     list_display = ["username", "is_active", "is_superuser", "last_login"]
     list_filter = ["is_active", "is_superuser"]
-    search_fields = ["username"]
-    fieldsets = [(None, {"fields": ["username", "password", "is_active", "is_superuser", "last_login"]})]
+    search_fields = ["username", "email"]
+    fieldsets = [
+        (None, {"fields": ["username", "password", "email", "is_active", "is_superuser", "last_login"]})
+    ]
     add_fieldsets = [(None, {"fields": ["username", "password1", "password2", "is_superuser"]})]
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         return ["username", "last_login"] if obj else []
+
+    def get_urls(self) -> list[Any]:
+        view = self.admin_site.admin_view(require_POST(self.reset_link))
+        return [path("<int:user_id>/reset-link/", view, name="teams_user_reset_link"), *super().get_urls()]
+
+    def reset_link(self, request: HttpRequest, user_id: int) -> HttpResponse:
+        if not request.user.is_superuser:
+            raise PermissionDenied
+        user = get_object_or_404(User, pk=user_id)
+        try:
+            link = passwords.reset_link_path(user=user)
+        except Conflict as refusal:
+            self.message_user(request, str(refusal), messages.ERROR)
+            return redirect("admin:teams_user_change", user.pk)
+        self.log_change(request, user, gettext("Made a password reset link."))
+        link = settings.OPC_URL + link if settings.OPC_URL else request.build_absolute_uri(link)
+        context = {"title": _("Password reset link"), "link": link, "user_named": user}
+        return render(
+            request, "admin/teams/user/reset_link.html", self.admin_site.each_context(request) | context
+        )
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name == "is_superuser":
@@ -74,6 +102,7 @@ class UserAdmin(KeepsOwners, auth_admin.UserAdmin):
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         if change:
             services.change_user(user=obj, active=obj.is_active, operator=obj.is_superuser)
+            passwords.change_email(user=obj, email=obj.email)
         else:
             password = form.cleaned_data["password1"]
             obj.pk = services.create_user(

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -46,6 +47,44 @@ class PasswordForm(auth_forms.PasswordChangeForm):
         self.fields["new_password1"].help_text = PASSWORD_HELP
         self.fields["new_password2"].label = _("New password again")
         self.fields["new_password2"].help_text = ""
+
+
+class ForgottenForm(forms.Form):
+    name = forms.CharField(
+        label=_("Username or email address"), max_length=254, widget=forms.TextInput({"autofocus": True})
+    )
+
+
+class ResetForm(forms.Form):
+    password = forms.CharField(
+        label=_("New password"),
+        strip=False,
+        help_text=PASSWORD_HELP,
+        widget=forms.PasswordInput({"autocomplete": "new-password", "autofocus": True}),
+    )
+
+    def __init__(self, user: User, data: Any) -> None:
+        super().__init__(data)
+        self.fields["password"].validators.append(partial(validate_password, user=user))
+
+
+class EmailForm(forms.Form):
+    """It takes the password, since whoever sets the address can reset that."""
+
+    email = forms.EmailField(label=_("Email address"), max_length=254, required=False)
+    password = forms.CharField(
+        label=_("Your password"),
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
+    )
+
+    def __init__(self, user: User, data: Any) -> None:
+        super().__init__(data, initial={"email": user.email})
+        self.user = user
+
+    def clean_password(self) -> None:
+        if not self.user.check_password(self.cleaned_data["password"]):
+            raise forms.ValidationError(_("That is not your password."))
 
 
 class TeamForm(forms.Form):

@@ -9,6 +9,7 @@ class User(AbstractUser):
     """A person. An operator is a superuser."""
 
     from_setup = models.BooleanField(default=False, editable=False)
+    reset_emailed_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         constraints = [

@@ -2,7 +2,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from opc_site.teams.api.urls import api_patterns, unknown_api_route
-from opc_site.teams.views import credentials, entry, members
+from opc_site.teams.views import credentials, entry, members, passwords
 
 __all__ = ["api_patterns", "urlpatterns"]
 
@@ -11,6 +11,8 @@ urlpatterns = [
     path("setup/<slug:secret>/", entry.setup, name="setup"),
     path("join/<slug:secret>/", entry.join, name="join"),
     path("sign-in/", entry.SignIn.as_view(), name="sign-in"),
+    path("reset/", passwords.forgotten, name="forgotten-password"),
+    path("reset/<slug:secret>/<int:user_id>/", passwords.reset, name="reset-password"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("switch-team/", entry.switch_team, name="switch-team"),
     path("settings/", members.team_settings, name="settings"),

@@ -12,8 +12,9 @@ from django.views.decorators.http import require_POST
 
 from opc_site.teams import services
 from opc_site.teams.access import TeamRequest, team_page
-from opc_site.teams.forms import PasswordForm, TokenForm
+from opc_site.teams.forms import EmailForm, PasswordForm, TokenForm
 from opc_site.teams.models import Member, Token
+from opc_site.teams.passwords import change_email
 
 
 def tokens_seen_by(member: Member) -> QuerySet[Token]:
@@ -46,9 +47,16 @@ def revoke_token(request: TeamRequest, token_id: str) -> HttpResponse:
 
 @team_page()
 def account(request: TeamRequest) -> HttpResponse:
-    form = PasswordForm(request.user, request.POST or None)
+    about_email = "email" in request.POST
+    email_form = EmailForm(request.user, request.POST if about_email else None)
+    if email_form.is_valid():
+        change_email(user=request.user, email=email_form.cleaned_data["email"])
+        messages.success(request, _("Email address saved."))
+        return redirect("account")
+    form = PasswordForm(request.user, None if about_email else request.POST or None)
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         messages.success(request, _("Password changed. Other browsers are signed out."))
         return redirect("account")
-    return render(request, "teams/account.html", {"form": form})
+    context = {"form": form, "email_form": email_form if settings.OPC_SENDS_EMAIL else None}
+    return render(request, "teams/account.html", context)
