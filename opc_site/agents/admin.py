@@ -75,6 +75,7 @@ class AgentAdmin(admin.ModelAdmin):
 @admin.register(Program)
 class ProgramAdmin(admin.ModelAdmin):
     list_display = ["name", "slug", "command", "is_installed"]
+    search_fields = ["name", "slug", "command"]
     ordering = ["name"]
 
     @admin.display(description="Installed here", boolean=True)

@@ -100,6 +100,8 @@ class WebSearchAdmin(ConnectingAdmin):
     form = WebSearchAdminForm
     fields = ["team", *WebSearchForm.base_fields]
     list_display = ["team", "provider", "url"]
+    list_filter = ["provider"]
+    search_fields = ["team__name", "team__slug", "url"]
 
     def save_model(self, request: HttpRequest, obj: WebSearch, form: Any, change: bool) -> None:
         obj.id = web.save_web_search(setting=form.setting).id

@@ -1,11 +1,13 @@
 """Admin pages that never save a row themselves: a write is a service's, or there is none."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
+from django.core.paginator import Page, Paginator
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -16,6 +18,22 @@ from django_stubs_ext import StrOrPromise
 from opc_site.errors import Conflict
 from opc_site.teams.form_errors import errors_on
 
+ID = re.compile("[0-9a-f]{25}")
+PATHS_TO_TEAM = {"team": "team", "run": "run__team", "session": "session__team", "turn": "turn__run__team"}
+
+
+class KeysFirst(Paginator[Any]):
+    """Finds a page's keys before it reads their rows, so that no database sorts wide, joined ones."""
+
+    def __init__(self, found: QuerySet[Any], per_page: int, *, rows: QuerySet[Any]) -> None:
+        super().__init__(found.values_list("pk", flat=True), per_page)
+        self.rows = rows.order_by(*found.query.order_by)
+
+    def page(self, number: int | str) -> Page[Any]:
+        page = super().page(number)
+        page.object_list = self.rows.filter(pk__in=list(page.object_list))  # type: ignore[assignment]
+        return page
+
 
 class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     # Django takes functions in these too, which its stubs do not know.
@@ -23,6 +41,7 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     readonly_fields: ClassVar[Any]
     change_form_template = "admin/engine/row.html"
     ordering = ["-pk"]
+    list_per_page = 50
     # These tables grow without end, and each of these would count one again.
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
@@ -37,6 +56,28 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
         """A row goes with its team, and never by itself."""
         page = request.resolver_match
         return obj is not None and page is not None and str(page.url_name).startswith("teams_team_")
+
+    def get_paginator(
+        self, request: HttpRequest, queryset: Any, per_page: int, *args: Any, **kwargs: Any
+    ) -> Any:
+        rows, related = self.get_queryset(request), self.get_list_select_related(request)
+        if related and not isinstance(related, bool):
+            rows = rows.select_related(*related)
+        return KeysFirst(queryset, per_page, rows=rows)
+
+    def get_list_filter(self, request: HttpRequest) -> list[Any]:
+        """Whatever belongs to a team can be narrowed to one."""
+        filters = list(super().get_list_filter(request))
+        fields = {field.name for field in self.opts.fields}
+        path = next((path for field, path in PATHS_TO_TEAM.items() if field in fields), None)
+        return filters if path in (None, *filters) else [*filters, path]
+
+    def get_search_fields(self, request: HttpRequest) -> list[str]:
+        """An id is looked up in the keys, which have indexes, and words are not."""
+        fields = list(super().get_search_fields(request))
+        keys = [field for field in fields if field == "id__exact" or field.endswith("__id__exact")]
+        words = [field for field in fields if field not in keys]
+        return (keys if ID.fullmatch(request.GET.get("q", "").strip()) else words) or fields
 
     def controls_for(self, row: Any) -> list[str]:
         """The names of the actions to offer as buttons on the row's own page."""

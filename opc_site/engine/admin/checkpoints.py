@@ -60,7 +60,7 @@ class CheckpointAdmin(ServiceAdmin):
     ]
     list_display = [excerpt("prompt"), "kind", run_link, "status", "decision", "answered_by", "created_at"]
     list_select_related = ["run__session", "answered_by"]
-    list_filter = ["status", one_of("kind", _("kind"), CHECKPOINT_KINDS.keys)]
+    list_filter = ["status", one_of("kind", _("kind"), CHECKPOINT_KINDS.keys), "created_at"]
     search_fields = ["id__exact", "run__id__exact", "prompt", "run__team__slug__exact"]
     actions = ["cancel"]
 

@@ -23,18 +23,19 @@ class CallAdmin(ReadOnlyAdmin):
         "input_tokens",
         "output_tokens",
         cost,
+        excerpt("error"),
         "finished_at",
     ]
     list_select_related = ["agent", "run__session"]
     list_filter = ["outcome", "estimated", "finished_at"]
-    search_fields = ["run__id__exact", "agent__slug__exact", "model", "error"]
+    search_fields = ["id__exact", "run__id__exact", "agent__slug__exact", "model", "error"]
 
 
 @admin.register(Action)
 class ActionAdmin(ReadOnlyAdmin):
     list_display = ["__str__", "agent", run_link, "status", "risk", excerpt("arguments"), "created_at"]
     list_select_related = ["agent", "run__session"]
-    list_filter = ["status", "effect", "risk", "approved"]
+    list_filter = ["status", "effect", "risk", "approved", "created_at"]
     search_fields = ["id__exact", "run__id__exact", "agent__slug__exact", "tool"]
 
 

@@ -17,10 +17,19 @@ from opc_site.engine.models import Run, RunStatus, Turn
 
 @admin.register(Run)
 class RunAdmin(ReadOnlyAdmin):
-    list_display = ["__str__", "team", "status", "input_tokens", "output_tokens", cost, "created_at"]
+    list_display = [
+        "__str__",
+        "team",
+        "status",
+        "input_tokens",
+        "output_tokens",
+        cost,
+        excerpt("error"),
+        "created_at",
+    ]
     list_select_related = ["session", "team"]
     list_filter = ["status", "partial_failure", "created_at"]
-    search_fields = ["id__exact", "goal", "error", "team__slug__exact"]
+    search_fields = ["id__exact", "session__id__exact", "goal", "error", "team__slug__exact"]
     fields = [
         *("status", "session", "team", related_lists, "goal", "answer", "error", "partial_failure"),
         *("input_tokens", "output_tokens", "cached_tokens", cost, "budget_tokens", "budget_usd"),
@@ -59,7 +68,7 @@ class RunAdmin(ReadOnlyAdmin):
 class TurnAdmin(ReadOnlyAdmin):
     list_display = ["__str__", run_link, "status", "calls_made", "attempts", excerpt("error"), "created_at"]
     list_select_related = ["agent", "run__session"]
-    list_filter = ["status", one_of("kind", _("kind"), KINDS.keys), "timed_out"]
+    list_filter = ["status", one_of("kind", _("kind"), KINDS.keys), "timed_out", "needs_person", "created_at"]
     search_fields = ["id__exact", "run__id__exact", "agent__slug__exact", "error"]
     fields = [
         *("status", "run", "agent", "kind", related_lists, "error", "model", "on_fallback", "calls_made"),
