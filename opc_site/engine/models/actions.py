@@ -54,7 +54,10 @@ class Action(RunRow):
 
     class Meta:
         default_related_name = "actions"
-        indexes = [models.Index(fields=["subject"], name="actions_by_subject")]
+        indexes = [
+            models.Index(fields=["subject"], name="actions_by_subject"),
+            models.Index(fields=["run", "status", "seq"], name="actions_by_status"),
+        ]
 
     def __str__(self) -> str:
         return self.tool or self.description[:80]

@@ -106,7 +106,16 @@ class Run(Recorded, Budget):
                 name="finished_runs_say_when",
             ),
         ]
-        indexes = [models.Index(fields=["team", "status"], name="runs_by_status")]
+        indexes = [
+            models.Index(fields=["team", "status"], name="runs_by_status"),
+            models.Index(fields=["team", "id"], name="runs_in_order"),
+            models.Index(fields=["finished_at"], condition=models.Q(status="failed"), name="failed_runs"),
+            models.Index(
+                fields=["team", "-finished_at"],
+                condition=models.Q(finished_at__isnull=False),
+                name="ended_runs",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"Run {self.number} of {self.session}"
@@ -150,6 +159,8 @@ class Event(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "seq"], name="one_event_a_seq")]
+        # What people changed, which pages list without reading the rest.
+        indexes = [models.Index(fields=["run", "type"], condition=models.Q(type="edit"), name="edits")]
 
     def __str__(self) -> str:
         return f"{self.seq} {self.type}"

@@ -19,7 +19,7 @@ from opc_site.engine.records.scale import Bar, Scale, Span
 from opc_site.engine.records.spending import Spend, spend_by
 from opc_site.teams.access import TeamRequest, team_page
 
-TURNS_A_PAGE = 100
+TURNS_A_PAGE = 50
 RUNS_NEARBY = 25
 
 # By turn, and then by the kind of work: model, failed or tool.
