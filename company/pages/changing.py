@@ -49,15 +49,17 @@ def control(request: TeamRequest, item_id: str, name: str) -> HttpResponse:
     item, form = team_item(request, item_id), ControlForm(CONTROLS[name], request.POST)
     if form.is_valid():
         with errors_on(form):
-            if form.control not in controls_for(item):
-                raise Conflict(_("The item has moved on, and is now “%s”.") % item.get_phase_display())
-            set_phase(
-                item=item, phase=form.control.to, by=request.user, text=form.cleaned_data.get("text", "")
-            )
+            use_control(request, item, form)
             return redirect("work-item", item.id)
     return _form_page(
         request, item, form, title=form.control.label, about=form.control.effect, submit=form.control.label
     )
+
+
+def use_control(request: TeamRequest, item: WorkItem, form: ControlForm) -> None:
+    if form.control not in controls_for(item):
+        raise Conflict(_("The item has moved on, and is now “%s”.") % item.get_phase_display())
+    set_phase(item=item, phase=form.control.to, by=request.user, text=form.cleaned_data.get("text", ""))
 
 
 @team_page(role=Role.MEMBER)

@@ -10,6 +10,7 @@ from django.core.paginator import Page, Paginator
 from django.db.models import Case, Count, Q, QuerySet, When
 
 from company.models import Role, WorkItem
+from company.pages.controls import columns_for, is_editable
 from company.pages.costs import item_costs
 from company.pages.standing import Standing, for_cards, standings_of
 from company.phases import COLUMNS, Column, Phase
@@ -58,6 +59,9 @@ def lanes_of(
     standings = standings_of(run, roles, list(for_cards(WorkItem.objects.filter(id__in=ids))))
     for item_id, cost in item_costs(run.id, standings).items():
         standings[item_id].cost = cost
+    if is_editable(run):
+        for standing in standings.values():
+            standing.moves = columns_for(standing.item)
     # An item may have moved between these queries, so it goes where its own row says.
     cards = [standings[item_id] for item_id in dict.fromkeys(ids) if item_id in standings]
     return [

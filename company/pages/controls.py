@@ -8,7 +8,7 @@ from django_stubs_ext import StrOrPromise
 
 from company.editing import phases_for
 from company.models import WorkItem, WorkKind
-from company.phases import Phase
+from company.phases import COLUMNS, RUNNABLE, SETTLED, Column, Phase
 from opc_site.engine.models import Run, RunStatus
 
 
@@ -23,6 +23,16 @@ class Control:
     applies: Callable[[WorkItem], bool] = lambda item: True
     needs_reason: bool = False
     style: str = ""
+
+    @property
+    def columns(self) -> list[Column]:
+        """Where a card is dropped to use it. Work that is set going passes from the first to the second."""
+        return [COLUMNS[self.to], *([Column.IN_PROGRESS] if self.to in RUNNABLE else [])]
+
+    @property
+    def is_slight(self) -> bool:
+        """It can be undone and takes no words, so a dropped card need not ask."""
+        return self.to not in SETTLED and not self.needs_reason
 
 
 def _is_submitted(item: WorkItem) -> bool:
@@ -95,7 +105,13 @@ def is_editable(run: Run) -> bool:
 
 
 def controls_for(item: WorkItem) -> list[Control]:
-    return [each for each in CONTROLS.values() if each.to in phases_for(item) and each.applies(item)]
+    phases = phases_for(item)
+    return [each for each in CONTROLS.values() if each.to in phases and each.applies(item)]
+
+
+def columns_for(item: WorkItem) -> list[Column]:
+    """The other columns to which its card can be dragged."""
+    return sorted({column for each in controls_for(item) for column in each.columns} - {item.column})
 
 
 def is_changeable(item: WorkItem) -> bool:

@@ -68,6 +68,7 @@ class Floor:
 class CompanyPanel(Panel):
     template = "company/panel.html"
     outcome_template = "company/outcome.html"
+    scripts = ("js/board.js",)
     stylesheets = ("css/chart.css", "css/company.css")
     message_hint = gettext_lazy("Goes to the final decider")
 

@@ -39,6 +39,8 @@ class Standing:
     question: Question | None = None
     awaited: list[str] = field(default_factory=list)
     cost: Cost | None = None
+    # The columns to which its card can be dragged.
+    moves: Sequence[str] = ()
 
     @property
     def role(self) -> Role | None:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from company.pages import changing, views
+from company.pages import changing, moving, views
 
 ITEM = "work-items/<slug:item_id>"
 
@@ -12,5 +12,6 @@ urlpatterns = [
     path(f"{ITEM}/edit/", changing.edit, name="work-item-edit"),
     path(f"{ITEM}/add/", changing.add, name="work-item-add"),
     path(f"{ITEM}/fork/", changing.fork, name="work-item-fork"),
+    path(f"{ITEM}/move/", moving.move, name="work-item-move"),
     path(f"{ITEM}/<slug:name>/", changing.control, name="work-item-control"),
 ]

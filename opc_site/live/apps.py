@@ -9,6 +9,7 @@ class LiveConfig(OpcApp):
 
     def ready(self) -> None:
         from opc_site.engine.pages import overview
+        from opc_site.engine.pages.alerts import LiveAlerts
         from opc_site.engine.pages.conversation import LiveSession
         from opc_site.engine.pages.parts import register_live_pages
         from opc_site.live.access import announce_revocation
@@ -16,7 +17,9 @@ class LiveConfig(OpcApp):
         from opc_site.teams.signals import access_revoked
         from opc_site.ui.navigation import add_nav_item, add_sidebar_section
 
-        register_live_pages(overview.LiveSidebar, overview.LiveHome, overview.LiveInbox, LiveSession)
+        register_live_pages(
+            overview.LiveSidebar, overview.LiveHome, overview.LiveInbox, LiveSession, LiveAlerts
+        )
         add_nav_item(label=_("New"), url_name="home", icon="square-pen", order=10, role=Role.MEMBER)
         add_nav_item(label=_("Inbox"), url_name="inbox", icon="inbox", order=20, count=overview.inbox_count)
         add_sidebar_section(template="live/sidebar.html", context=overview.sidebar_context)

@@ -29,6 +29,7 @@ class Panel:
     # Takes the place of the answer and its receipt, and goes above the checkpoints.
     outcome_template = ""
     stylesheets: Sequence[str] = ()
+    scripts: Sequence[str] = ()
     # Who gets a message that is sent to a live run.
     message_hint: StrOrPromise = _("Reaches each agent before its next step")
 
