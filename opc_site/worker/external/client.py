@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 # A secret may be split between chunks, so this much is scrubbed again with each.
 OVERLAP = 500
 INTERNAL_ERROR = -32603
+# Without notices, a program puts its own warnings in its reply.
+CAN: dict[str, Any] = {"session": {"notices": {}}}
 
 
 @dataclass
@@ -70,7 +72,7 @@ class Client:
     async def open(self, launch: Launch, *, workspace: Path, desk: dict[str, Any], resume: str) -> bool:
         """Whether it has resumed the session `resume`. If not, it has started another."""
         request = self.connection.send_request
-        about = await request("initialize", {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}})
+        about = await request("initialize", {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": CAN})
         can = schema.InitializeResponse.model_validate(about).agent_capabilities or schema.AgentCapabilities()
         self.by_mcp = bool(can.mcp_capabilities and can.mcp_capabilities.http)
         servers = [{"name": SERVER, **desk}] if self.by_mcp else []
@@ -131,6 +133,8 @@ class Client:
                 self.events.put_nowait(self._describe(schema.ToolCallUpdate.model_validate(update)))
             case {"sessionUpdate": "usage_update", "used": int(used)}:
                 self.meter.context_tokens = max(self.meter.context_tokens, used)
+            case {"sessionUpdate": "notice", "title": str(title)}:
+                log.info("A program gave notice: %r", self.clean(title)[:500])
             # Codex gives a provider's error as its reply, and ends as if all were well.
             case {"_meta": {"codex": {"threadStatus": {"type": "systemError"}}}}:
                 self.has_failed = True

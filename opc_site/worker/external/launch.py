@@ -91,6 +91,8 @@ def _claude_code(model: Model, workspace: Path, effort: str) -> Launch:
         "ANTHROPIC_MODEL": model.name,
         "ANTHROPIC_DEFAULT_HAIKU_MODEL": model.name,
         "ENABLE_TOOL_SEARCH": "false",
+        # By default it tries even a refused key for minutes. OPC tries a failed turn again by itself.
+        "CLAUDE_CODE_MAX_RETRIES": "2",
         "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",

@@ -7,7 +7,7 @@ from opc_site.engine.budgets import Granted, settle
 from opc_site.engine.kinds import Reach
 from opc_site.engine.models import Action, CallOutcome, Turn, TurnStatus
 from opc_site.llm.clients import import_once
-from opc_site.llm.messages import ModelError, Reply
+from opc_site.llm.messages import ModelError, Reply, Usage
 from opc_site.tools.tool import Outcome
 from opc_site.tools.workspace import Workspace
 from opc_site.tools.workspace.threads import off_loop
@@ -42,6 +42,8 @@ class ProgramLoop(TurnLoop):
         if self.job.reach == Reach.ALL:
             found = await off_loop(Workspace(self.job.session_id).record_changes)
         usage, seconds = visit.meter.usage(), self.seconds - before
+        if isinstance(ending, ModelError) and not visit.meter.has_heard_a_model:
+            usage = Usage()
         self.input_tokens = max(self.input_tokens, visit.meter.context_tokens)
 
         def record(turn: Turn) -> Action | None:

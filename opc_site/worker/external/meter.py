@@ -23,6 +23,12 @@ class Meter:
     # The largest that it has said its context was.
     context_tokens: int = 0
 
+    @property
+    def has_heard_a_model(self) -> bool:
+        """Its words are no sign: programs say a provider's refusal as if it were a reply."""
+        reported = self.reported and self.reported.total_tokens
+        return bool(reported or self.context_tokens or self.calls > 1)
+
     def usage(self) -> Usage:
         if (reported := self.reported) and reported.total_tokens:
             times = self.calls if self.reports_last_call_only else 1

@@ -122,7 +122,9 @@ class Visit:
             prompting.cancel()
 
     def _failure(self, error: Exception) -> ModelError:
-        if isinstance(error, RequestError):
+        if is_key_refused := getattr(error, "code", None) == AUTH_REQUIRED:
+            cause = f"said: {error}. Check the key of the provider of {self.model.ref}."
+        elif isinstance(error, RequestError):
             cause = f"said: {error} {error.data or ''}"
         elif isinstance(error, ConnectionError):
             cause = f"ended before it had answered. {self.stderr.decode(errors='replace').strip()}"
@@ -131,4 +133,4 @@ class Visit:
         else:
             cause = "gave an answer that is not of the Agent Client Protocol."
         text = clip(" ".join(storable(scrub(f"{self.job.runner.name} {cause}", self.secrets)).split()), 1500)
-        return ModelError(text, retryable=getattr(error, "code", None) != AUTH_REQUIRED)
+        return ModelError(text, retryable=not is_key_refused)

@@ -69,7 +69,7 @@ def test_a_failed_session_is_never_resumed_and_the_thread_says_so(puppet, roundt
     puppet([[failure, f"Out of order, with {KEY}"]], [DONE])
     run = rests(ask(roundtable(manager="solo"), "Paint the door."))
     assert "Out of order, with [secret]" in column(run.calls, "error")[0]
-    assert not logged(run, "method", "session/load")
+    assert not logged(run, "method", "session/load") and column(run.calls, "input_tokens")[0] == 0
     assert all(part in prompts(run)[1] for part in ("Act as solo.", "Paint the door.", "replayed"))
     assert "context was replayed" in viewer_client.get(reverse("turn", args=[run.turns.get().id])).text
 
