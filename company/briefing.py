@@ -10,7 +10,7 @@ from company.models import Dependency, Outcome, Question, Report, ReviewCard, Ro
 from company.office import Office
 from company.phases import Phase
 from company.relevance import most_relevant
-from opc_site.agents.models import NATIVE
+from opc_site.agents.models import NATIVE, Agent
 from opc_site.engine.files import attachments
 from opc_site.engine.models import FileVersion, Run
 from opc_site.engine.prompting import Prompts
@@ -96,12 +96,17 @@ def _team(office: Office, item: WorkItem, about: str) -> list[str]:
     lines = []
     for role in roles[:ROLES_DESCRIBED]:
         below = len(office.delegates(role.slug))
-        own = [] if role.agent.runner == NATIVE else [f"those of {role.agent.runner} (files and commands)"]
-        tools = ", ".join([*own, *role.agent.tools[:8]]) or "none"
+        tools = ", ".join(tools_of(role.agent)[:8]) or "none"
         lines.append(f"{role.slug}: {_duty(role)} (tools: {tools}{f'; manages {below}' if below else ''})")
     if others := [role.slug for role in roles[ROLES_DESCRIBED:]]:
         lines.append(f"and also: {', '.join(others)}")
     return lines
+
+
+def tools_of(agent: Agent) -> list[str]:
+    """An external program brings its own."""
+    own = [] if agent.runner == NATIVE else [f"those of {agent.runner} (files and commands)"]
+    return [*own, *agent.tools]
 
 
 def _duty(role: Role) -> str:

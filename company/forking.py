@@ -9,6 +9,7 @@ from company.models import (
     Dependency,
     Engagement,
     Notice,
+    Proposal,
     Question,
     Report,
     ReviewCard,
@@ -21,14 +22,23 @@ from opc_site.engine.kinds import kind_of
 from opc_site.engine.models import Turn, TurnStatus
 from opc_site.engine.notes import add_note
 from opc_site.engine.rewind import rules
+from opc_site.engine.rewind.past import Past
 from opc_site.engine.rows import change
 from opc_site.errors import Conflict
 from opc_site.teams.models import User
 
 
 def register_tables() -> None:
-    rules.carry(Board, WorkItem, Dependency, Notice, Comment, Report, ReviewCard, Question)
-    rules.carry_chosen(Engagement, lambda past: Engagement.objects.filter(session=past.session))
+    rules.carry(Board, WorkItem, Dependency, Notice, Comment, Report, ReviewCard, Question, Proposal)
+    rules.carry_chosen(Engagement, _engagement)
+
+
+def _engagement(past: Past) -> list[Engagement]:
+    """A fork from before the organization was confirmed is staffed anew."""
+    found = list(Engagement.objects.filter(session=past.session))
+    if found and not past.of(Board):
+        found[0].organization = None
+    return found
 
 
 def first_turn(item: WorkItem) -> Turn:

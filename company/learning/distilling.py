@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from company.learning.lessons import learn
 from company.learning.recall import recall
-from company.learning.records import SENT_BACK
+from company.learning.records import NOT_COPIED, SENT_BACK
 from company.models import Evidence, Lesson, Origin
 from company.office import Office
 from opc_site.agents.models import NATIVE
@@ -122,7 +122,11 @@ class DistilTurn(TurnKind):
 
 def _remarks(run: Run) -> list[Remark]:
     """A remark keeps its number if a person deletes a lesson while the model is at work."""
-    cards = run.review_cards.filter(outcome__in=SENT_BACK).exclude(summary="", issues=[]).order_by("seq")
+    cards = (
+        run.review_cards.filter(NOT_COPIED, outcome__in=SENT_BACK)
+        .exclude(summary="", issues=[])
+        .order_by("seq")
+    )
     rows = cards.exclude(report__author=None).values_list(
         "work_item__title", "summary", "issues", "report__author"
     )

@@ -75,7 +75,7 @@ def learn(run: Run, *, text: str, origin: Origin, agents: Collection[str], quote
     lesson = _locked().filter(team_id=run.team_id, digest=digest).first() or Lesson.objects.create(
         team_id=run.team_id, text=text, digest=digest, origin=origin
     )
-    lesson.agents.add(*agents)
+    lesson.agents.add(*Agent.objects.filter(id__in=agents).only("id"))
     runs = set(lesson.evidence.values_list("run_id", flat=True))
     Evidence.objects.bulk_create(
         Evidence(lesson=lesson, run_id=run.id, quote=clip(quote, QUOTE_BYTES)) for quote in quotes
@@ -103,7 +103,7 @@ def _store(lesson: Lesson, *, text: str, agents: Collection[str], playbook: bool
         raise ValidationError(
             {"text": _("A lesson can be %d characters at most. Split it up.") % limits.LESSON_CHARACTERS}
         )
-    found = dict(agents_of(lesson.team).filter(slug__in=list(agents)).values_list("slug", "id"))
+    found = {each.slug: each for each in agents_of(lesson.team).filter(slug__in=list(agents)).only("slug")}
     if unknown := sorted(set(agents) - found.keys()):
         raise ValidationError({"agents": _("There is no agent named %s.") % listed(unknown)})
     if not (found or playbook):

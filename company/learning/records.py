@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 from django.db.models import Count, F, Q, Sum
 
@@ -14,6 +15,8 @@ from opc_site.engine.models import Call, Checkpoint, CheckpointStatus
 
 SENT_BACK = (Outcome.REJECTED, Outcome.AUTO_DONE_REWORK_CAP)
 UNVERIFIED = (Outcome.AUTO_DONE_REWORK_CAP, Outcome.PARSE_FAILED_AUTO_DONE)
+# A fork starts with copies of its original's rows, which count there.
+NOT_COPIED = Q(seq__gt=F("run__copied_seq"))
 
 
 @dataclass
@@ -41,8 +44,8 @@ class Record(Reviews):
 def reviews_of(agents: Collection[Agent]) -> dict[str, Reviews]:
     """By agent id. A verdict counts for whoever wrote what was judged, even if the item has since moved."""
     at_once = Q(outcome=Outcome.APPROVED, work_item__rework_count=0)
-    rows = (
-        ReviewCard.objects.filter(report__author__in=agents)
+    rows: Any = (
+        ReviewCard.objects.filter(NOT_COPIED, report__author__in=agents)
         .values(author=F("report__author"))
         .annotate(
             reviewed=Count("work_item", distinct=True, filter=Q(outcome__in=[Outcome.APPROVED, *SENT_BACK])),
@@ -52,7 +55,7 @@ def reviews_of(agents: Collection[Agent]) -> dict[str, Reviews]:
         )
     )
     found: dict[str, Reviews] = defaultdict(Reviews)
-    for row in map(dict, rows):
+    for row in rows:
         author = row.pop("author")
         found[author] = Reviews(**row)
     return found
@@ -60,6 +63,7 @@ def reviews_of(agents: Collection[Agent]) -> dict[str, Reviews]:
 
 def record_of(agent: Agent) -> Record:
     answers = Checkpoint.objects.filter(
+        NOT_COPIED,
         run__in=Report.objects.filter(author=agent).values("run"),
         kind=DeliveryFeedback.name,
         status=CheckpointStatus.RESOLVED,

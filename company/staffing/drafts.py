@@ -39,8 +39,8 @@ def plan_from(draft: ProposeOrganization, *, agents: Mapping[str, Agent], title:
     for slug, hire in hires.items():
         name = (hire.title.strip() or agents[slug].name)[:200]
         role_slug = free_slug(name, [role["slug"] for role in roles.values()], slug)
-        role = RolePlan(slug=role_slug, agent=slug, title=name, responsibility=hire.responsibility[:2000])
-        roles[slug] = role.model_dump()
+        role = {"slug": role_slug, "agent": slug, "title": name, "responsibility": hire.responsibility[:2000]}
+        roles[slug] = RolePlan.model_validate(role).model_dump()
     # Models name a manager by its agent or by its title.
     named = {
         role[field].casefold(): slug for field in ("title", "slug", "agent") for slug, role in roles.items()

@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from company.briefing import tools_of
 from company.editor.reorganizing import Plan, found_organization
 from company.items import tell
 from company.mode import open_board
@@ -125,7 +126,7 @@ def _put_to_a_person(proposal: Proposal) -> None:
 
 def _tools(proposal: Proposal) -> dict[str, list[str]]:
     slugs = {role["agent"] for role in proposal.plan["roles"]}
-    return dict(agents_of(proposal.run.team).filter(slug__in=slugs).values_list("slug", "tools"))
+    return {agent.slug: tools_of(agent) for agent in agents_of(proposal.run.team).filter(slug__in=slugs)}
 
 
 def _has_gained_tools(proposal: Proposal, *, seen: Mapping[str, list[str]]) -> bool:

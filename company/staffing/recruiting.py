@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext_lazy as _
 
+from company.briefing import tools_of
 from company.delegation import listed
 from company.learning.records import reviews_of
 from company.models import Proposal
@@ -41,7 +42,7 @@ class RecruitTurn(TurnKind):
         earlier = [f"{role['title']} ({role['agent']})" for role in proposal.plan.get("roles", [])]
         return prompts(
             "recruit",
-            candidates=[(agent, record_in_words(reviews[agent.id])) for agent in candidates],
+            candidates=[(agent, tools_of(agent), record_in_words(reviews[agent.id])) for agent in candidates],
             more=len(candidates) >= SHORTLIST,
             goal=clip(turn.run.goal, GOAL_BYTES),
             files=attachments(turn.run),

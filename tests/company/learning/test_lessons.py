@@ -3,6 +3,7 @@ import pytest
 from company.learning.lessons import write_lesson
 from company.models import Lesson
 from opc_site.engine.locking import locked
+from opc_site.engine.rewind.forks import fork_session
 from opc_site.engine.rows import change
 from opc_site.engine.sessions import create_session
 from opc_site.engine.steering import send_message
@@ -106,6 +107,14 @@ def test_a_lesson_is_distilled_once_a_run_and_joins_the_playbook_when_it_recurs(
     record = api.get("agents/writer/record/").json()
     counted = ("reviewed", "first_pass_approvals", "reworks", "deliveries_accepted", "calls")
     assert [record[name] for name in counted] == [3, 1, 2, 3, 5]
+
+
+def test_a_fork_does_not_count_copied_reviews_again(firm, api):
+    firm.play("post")
+    firm.delivered()
+    fork = fork_session(turn=firm.run.turns.get(kind="deliver"), by=None)
+    pending(fork.run, "delivery_feedback")
+    assert api.get("agents/writer/record/").json()["reviewed"] == 1
 
 
 def test_a_distilled_lesson_takes_the_place_of_the_owners_words(firm, team):

@@ -10,6 +10,7 @@ from opc_site.agents.models import Agent
 from opc_site.agents.services import delete_agent, update_agent
 from opc_site.engine.controls import cancel_run, resume_run, stop_run
 from opc_site.engine.models import Run
+from opc_site.engine.rewind.forks import fork_session
 from tests.cli.terminal import Terminal
 from tests.company.staging import audit
 from tests.support.api import api_for
@@ -123,6 +124,21 @@ def test_a_run_can_be_stopped_confirmed_resumed_or_cancelled_while_it_is_staffed
     cancel_run(run=(run := start()), by=None)
     assert api.get(f"runs/{run.id}/").json()["status"] == "cancelled"
     assert api.delete(f"sessions/{run.session_id}/").status_code == 204
+
+
+def test_a_fork_from_the_recruiter_is_staffed_anew_and_a_later_one_is_not(start, api):
+    answer(api, run := start(), decision="approve")
+    pending(run, "delivery_feedback")
+    for kind, waits_at in (("recruit", "staffing"), ("intake", "delivery_feedback")):
+        fork = fork_session(turn=run.turns.get(kind=kind), by=None)
+        assert pending(Run.objects.get(id=fork.run_id), waits_at)
+
+
+def test_an_external_programs_own_tools_are_shown(start, api, team):
+    run = start()
+    team.agents.filter(slug="opc-project-lead").update(runner="codex")
+    answer(api, run, decision="approve")
+    assert "those of codex" in pending(run, "staffing").prompt
 
 
 def test_roles_are_amended_on_the_chart_by_members_only(
