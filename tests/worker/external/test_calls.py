@@ -8,6 +8,7 @@ from tests.engine.scripting import asked, column, decide, everyone, play, rests
 from tests.support.company import piece
 from tests.support.model_server import call
 from tests.support.runs import ask, pending
+from tests.support.waiting import eventually
 from tests.worker.external.conftest import logged, prompts
 
 
@@ -24,7 +25,7 @@ def test_a_program_delegates_reviews_and_delivers_under_the_native_rules(puppet,
         cues=["", "Refused:", "Scripted work.", "submit_verdict"],
     )
     run = ask(company({"boss": None, "coder": "boss"}))
-    pending(run, "delivery_feedback")
+    eventually(run.checkpoints.filter(kind="delivery_feedback").exists, timeout=60)
     item = run.work_items.get(key="a")
     assert (item.phase, item.unverified) == ("approved", False)
     assert "Refused:" in prompts(run)[1] and "nobody" in prompts(run)[1]
