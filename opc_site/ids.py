@@ -1,9 +1,12 @@
 import secrets
 import time
+from collections.abc import Collection
 from datetime import datetime
+from typing import Any, Self
 
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models.base import ModelState
 
 LAST_ID = "f" * 25
 TIME_DIGITS = 13
@@ -32,3 +35,11 @@ class Identified(models.Model):
 
     class Meta:
         abstract = True
+
+    @classmethod
+    def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any]) -> Self:
+        """Django's own sets each field through `__init__`, which costs more than the query."""
+        row = cls.__new__(cls)
+        row.__dict__.update(zip(field_names, values, strict=True), _state=ModelState())
+        row._state.adding, row._state.db = False, db
+        return row

@@ -9,6 +9,7 @@ from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.utils import CursorWrapper
 from django.db.models import QuerySet
 from django.db.models.query import (  # type: ignore[attr-defined]
     FlatValuesListIterable,
@@ -68,6 +69,18 @@ def _padded(values: Collection[str]) -> list[str]:
     return listed + listed[:1] * ((1 << (len(listed) - 1).bit_length()) - len(listed))
 
 
+def _cursor() -> CursorWrapper:
+    """On PostgreSQL it binds on the server, which then plans a statement once for each connection."""
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    cursor = connection.cursor()
+    # Django's log of queries cannot read a planned one's text.
+    if connection.vendor == "postgresql" and not connection.queries_logged:
+        from django.db.backends.postgresql.base import ServerBindingCursor  # type: ignore[attr-defined]
+
+        cursor.cursor = ServerBindingCursor(connection.connection)
+    return cursor
+
+
 class Compiled:
     def __init__(self, queryset: Any, marks: Sequence[str]) -> None:
         self.compiler = compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
@@ -92,7 +105,7 @@ class Compiled:
         parameters = list(self.parameters)
         for slot, place in self.slots:
             parameters[slot] = values[place]
-        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        with _cursor() as cursor:
             cursor.execute(self.statement, parameters)
             found: Iterable[Sequence[Any]] = cursor.fetchall()
         if self.converters:

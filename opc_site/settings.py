@@ -209,6 +209,8 @@ if environment.text("DATABASE_URL"):
     options = database.setdefault("OPTIONS", {})
     options["options"] = f"{options.get('options', '')} -c idle_in_transaction_session_timeout={idle_ms}"
     options.setdefault("connect_timeout", 10)
+    # It applies only to the queries of opc_site.prepared.
+    options.setdefault("prepare_threshold", 1)
     # By this name, a process that starts sees whether the others have the same secret key.
     options["application_name"] = f"opc key {sha256(SECRET_KEY.encode()).hexdigest()[:6]}"
 else:

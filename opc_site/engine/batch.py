@@ -89,16 +89,17 @@ class Batch:
             self.in_flight = sql.lock_providers(self.providers)
         return self.in_flight
 
-    def announce(self) -> None:
+    def finish(self) -> None:
+        """Sends what is held back, and tells the other processes."""
         ready = {turn.run_id for turn in self.ready if turn.status == TurnStatus.READY}
-        bus.publish(
+        work = bus.announcements(
             bus.WORK,
             (
                 {"run": run_id, "interrupts": run_id in self.interrupted}
                 for run_id in ready | self.interrupted
             ),
         )
-        bus.publish(
+        live = bus.announcements(
             bus.LIVE,
             (
                 {
@@ -112,3 +113,4 @@ class Batch:
                 if run.last_seq > self.changed.get(run.id, run.last_seq)
             ),
         )
+        self.writes.flush(then=work + live)

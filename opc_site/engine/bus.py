@@ -18,7 +18,7 @@ import orjson
 from django.conf import settings
 from django.db import connection, transaction
 
-from opc_site.engine.sql import on_postgresql
+from opc_site.engine.sql import Statement, on_postgresql, run_together
 from opc_site.ids import new_id
 
 log = logging.getLogger(__name__)
@@ -37,15 +37,17 @@ Hint = dict[str, Any]
 
 def publish(topic: str, hints: Iterable[Hint]) -> None:
     """Sends the hints once the current transaction, if any, has committed."""
+    run_together(announcements(topic, hints))
+
+
+def announcements(topic: str, hints: Iterable[Hint]) -> list[Statement]:
+    """Publishes the hints, but for the statements that it gives, which can go along with others."""
     packets = list(_pack(hints))
-    if not packets:
-        return
     if on_postgresql():
-        with connection.cursor() as cursor:
-            notify = f"SELECT pg_notify('{topic}', %s);"
-            cursor.execute(notify * len(packets), [packet.decode() for packet in packets])
-    else:
+        return [(f"SELECT pg_notify('{topic}', %s)", [packet.decode()]) for packet in packets]
+    if packets:
         transaction.on_commit(lambda: _write_pipes(topic, packets), robust=True)
+    return []
 
 
 async def listen(topic: str, receive: Callable[[Hint], None]) -> NoReturn:

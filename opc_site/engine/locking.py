@@ -1,7 +1,8 @@
 """The way in for everything that changes a run."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from threading import Lock
 
 from django.db import connection, transaction
 
@@ -9,6 +10,9 @@ from opc_site.engine.batch import Batch, current
 from opc_site.engine.models import Run
 from opc_site.engine.rows import advance_later
 from opc_site.engine.runs import advance
+from opc_site.engine.sql import on_postgresql
+
+_sqlite_writer = Lock()
 
 
 @contextmanager
@@ -22,16 +26,24 @@ def batched(batch: Batch | None = None) -> Iterator[Batch]:
         return
     batch = batch or Batch()
     # The batch ends before the commit, so that what runs on commit starts a batch of its own.
-    with transaction.atomic(), connection.execute_wrapper(batch.writes.before_query):
+    with _in_line() as line, transaction.atomic(), connection.execute_wrapper(batch.writes.before_query):
+        transaction.on_commit(line.close)
         token = current.set(batch)
         try:
             yield batch
             advance_all(batch)
             batch.journal.close()
-            batch.writes.flush()
-            batch.announce()
+            batch.finish()
         finally:
             current.reset(token)
+
+
+def _in_line() -> ExitStack:
+    """SQLite's writers poll for its one lock, with ever longer sleeps. Those of one process queue instead."""
+    line = ExitStack()
+    if not (on_postgresql() or connection.in_atomic_block):
+        line.enter_context(_sqlite_writer)
+    return line
 
 
 def advance_all(batch: Batch) -> None:

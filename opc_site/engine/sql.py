@@ -10,6 +10,7 @@ from django.db import connection, models
 
 from opc_site.engine.models import Turn
 
+Statement = tuple[str, list[Any]]
 Rows = Sequence[models.Model]
 Shape = tuple[type[models.Model], tuple[str, ...]]
 
@@ -40,25 +41,35 @@ def insertable(model: type[models.Model]) -> tuple[str, ...]:
     return tuple(field.attname for field in model._meta.concrete_fields if not field.db_returning)
 
 
-def write(*, updates: Mapping[Shape, Rows], inserts: Mapping[Shape, Rows]) -> None:
+def run_together(statements: Sequence[Statement]) -> None:
+    """In one round trip to PostgreSQL."""
+    if statements:
+        with connection.cursor() as cursor:
+            cursor.execute(
+                ";".join(text for text, _values in statements),
+                [value for _text, values in statements for value in values],
+            )
+
+
+def write(*, updates: Mapping[Shape, Rows], inserts: Mapping[Shape, Rows], then: Sequence[Statement]) -> None:
     """Updates come first, so that a finished row has left a unique index before its successor enters."""
     work = [(shape, rows, False) for shape, rows in updates.items()]
     work += [(shape, rows, True) for shape, rows in inserts.items()]
-    (_write_postgresql if on_postgresql() else _write_sqlite)(work)
+    if on_postgresql():
+        run_together([*(_postgresql_write(*each) for each in work), *then])
+    else:
+        _write_sqlite(work)
 
 
-def _write_postgresql(work: list[tuple[Shape, Rows, bool]]) -> None:
-    """One round trip, with each statement's rows as a JSON array."""
-    statements, parameters = [], list[Any]()
-    for (model, columns), rows, new in work:
-        statements.append(_postgresql_statement(model, columns, new))
-        names = columns if new else (*columns, model._meta.pk.attname)
-        records = [{name: row.__dict__[name] for name in names} for row in rows]
-        parameters.append(orjson.dumps(records, default=str).decode())
-        if not new:
-            parameters.append("{" + ",".join(row.pk for row in rows) + "}")
-    with connection.cursor() as cursor:
-        cursor.execute(";".join(statements), parameters)
+def _postgresql_write(shape: Shape, rows: Rows, new: bool) -> Statement:
+    """Its rows go as a JSON array."""
+    model, columns = shape
+    names = columns if new else (*columns, model._meta.pk.attname)
+    records = [{name: row.__dict__[name] for name in names} for row in rows]
+    parameters = [orjson.dumps(records, default=str).decode()]
+    if not new:
+        parameters.append("{" + ",".join(row.pk for row in rows) + "}")
+    return _postgresql_statement(model, columns, new), parameters
 
 
 @cache

@@ -1,7 +1,7 @@
 """Holds a transaction's writes back, so that many rows go to the database in few statements."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from django.db import models
@@ -24,14 +24,14 @@ class Writes:
         assert known is row, f"Two instances of one {type(row).__name__} were changed; fetch rows with own()"
         dirty.update(columns)
 
-    def flush(self, statement: str | None = None) -> None:
+    def flush(self, statement: str | None = None, *, then: Sequence[sql.Statement] = ()) -> None:
         """Writes what is held back: all of it, or that of the tables which `statement` names."""
         tables = [
             model
             for model in {**self.changed, **self.new}
             if statement is None or f'"{model._meta.db_table}"' in statement
         ]
-        if not tables:
+        if not (tables or then):
             return
         updates: dict[sql.Shape, list[models.Model]] = defaultdict(list)
         inserts = {
@@ -40,7 +40,7 @@ class Writes:
         for model in tables:
             for row, columns in self.changed.pop(model, {}).values():
                 updates[model, tuple(sorted(columns))].append(row)
-        sql.write(updates=updates, inserts=inserts)
+        sql.write(updates=updates, inserts=inserts, then=then)
         for rows in inserts.values():
             for row in rows:
                 row._state.adding = False

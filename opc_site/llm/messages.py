@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, Literal
 
 
@@ -22,6 +23,11 @@ class Message:
     call_id: str = ""
     # What the provider wants back with this reply, such as reasoning and thought signatures.
     provider_data: str = ""
+
+    @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """What has been worked out from it. Every later call of its thread sends it again."""
+        return {}
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,12 @@ def text_bytes(text: str) -> int:
 
 
 def message_bytes(message: Message) -> int:
+    if (size := message.memo.get("bytes")) is None:
+        size = message.memo["bytes"] = _count_bytes(message)
+    return size
+
+
+def _count_bytes(message: Message) -> int:
     size = FRAME_BYTES + text_bytes(message.text) + len(message.call_id) + text_bytes(message.provider_data)
     for call in message.calls:
         size += FRAME_BYTES + len(call.id) + text_bytes(call.name) + text_bytes(call.arguments)

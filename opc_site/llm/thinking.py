@@ -19,6 +19,8 @@ class ThinkFilter:
 
     def feed(self, piece: str) -> str:
         """The part of the text so far that is now known to be visible."""
+        if len(self._line) >= 8 and not (self._held or self._inside or self._just_closed or "\n" in piece):
+            return piece
         text, shown, at = self._held + piece, [], 0
         self._held = ""
         while at < len(text):

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from opc_site.limits import TOOL_RESULT_BYTES
 from opc_site.llm.messages import Message, Request, ToolCall
@@ -39,13 +39,14 @@ def fit(request: Request, model: Model) -> Request:
     steps = _steps(request.messages)
     prefix = prefix_bytes(request)
     room = (window - min(wanted, window // 4)) * BYTES_PER_TOKEN
-    if prefix + _size(steps) > room:
+    if prefix + (size := _size(steps)) > room:
         if prefix > room * 3 // 4:
             spare = room * 3 // 4 - (prefix - text_bytes(request.system))
             request = replace(request, system=clip(request.system, max(spare, room // 4)))
             prefix = prefix_bytes(request)
         steps = _cut(steps, max(room - prefix, room // 8))
-    left = window + (prefix + _size(steps)) // -BYTES_PER_TOKEN
+        size = _size(steps)
+    left = window + (prefix + size) // -BYTES_PER_TOKEN
     max_output = min(wanted, max(left, window // 16))
     messages = [message for step in steps for message in step]
     if messages == list(request.messages):
@@ -54,7 +55,7 @@ def fit(request: Request, model: Model) -> Request:
 
 
 def _size(steps: Sequence[Step]) -> int:
-    return sum(message_bytes(message) for step in steps for message in step)
+    return sum(map(message_bytes, chain.from_iterable(steps)))
 
 
 def _steps(messages: Sequence[Message]) -> list[Step]:
@@ -63,14 +64,28 @@ def _steps(messages: Sequence[Message]) -> list[Step]:
     waiting: dict[str, tuple[Step, int]] = {}
     for message in messages:
         if message.role != "tool":
-            steps.append(step := [message])
-            for call in message.calls:
-                waiting[call.id] = step, len(step)
-                step.append(Message("tool", NO_RESULT, call_id=call.id))
+            steps.append(step := [message, *_unanswered(message)])
+            for place, call in enumerate(message.calls, 1):
+                waiting[call.id] = step, place
         elif message.call_id in waiting:
             step, place = waiting.pop(message.call_id)
             step[place] = _clipped(message, TOOL_RESULT_BYTES)
     return steps
+
+
+def _unanswered(message: Message) -> list[Message]:
+    if (results := message.memo.get("unanswered")) is None:
+        results = [Message("tool", NO_RESULT, call_id=call.id) for call in message.calls]
+        message.memo["unanswered"] = results
+    return results
+
+
+def _shortened(message: Message) -> Message:
+    if message.role != "tool" or message_bytes(message) <= OLD_RESULT_BYTES:
+        return message
+    if "short" not in message.memo:
+        message.memo["short"] = replace(message, text=clip(message.text, OLD_RESULT_BYTES))
+    return message.memo["short"]
 
 
 def _cut(steps: list[Step], room: int) -> list[Step]:
@@ -80,9 +95,9 @@ def _cut(steps: list[Step], room: int) -> list[Step]:
     request starts exactly as the one before it, so the provider's cache still hits.
     """
     stride = max(room // 3, 1)
-    short = [[_clipped(m, OLD_RESULT_BYTES) if m.role == "tool" else m for m in step] for step in steps]
-    full_sizes = [0, *accumulate(_size([step]) for step in steps)]
-    short_sizes = [0, *accumulate(_size([step]) for step in short)]
+    short = [[*map(_shortened, step)] for step in steps]
+    full_sizes = [0, *accumulate(sum(map(message_bytes, step)) for step in steps)]
+    short_sizes = [0, *accumulate(sum(map(message_bytes, step)) for step in short)]
     last = max(len(steps) - 1, 0)
     for start in _boundaries(full_sizes, stride, last):
         # Results are not all given up for the sake of older talk: the newest half of the room stays whole.

@@ -54,7 +54,7 @@ def test_what_one_step_of_a_long_turn_costs(cost, roundtable, team, model_server
     short, long = turn(2), turn(22)
     commits, statements = ((more - less) / 20 for more, less in zip(long, short, strict=True))
     assert commits == 2
-    assert statements <= {"sqlite": 21, "postgresql": 12}[connection.vendor]
+    assert statements <= {"sqlite": 21, "postgresql": 10}[connection.vendor]
 
 
 def test_what_a_whole_roundtable_costs(cost, roundtable, model_server):
@@ -89,16 +89,17 @@ def test_a_commit_that_is_never_acknowledged_counts_once(worker, roundtable, tea
     play(model_server, solo=[call("no_such_tool").after(go := threading.Event())])
     run = alone(roundtable, team)
     nth_request(model_server, "solo")
-    announce = Batch.announce
+    finish = Batch.finish
 
     def hang_up():
         raise OperationalError("The connection was lost")
 
     def once(batch):
-        monkeypatch.setattr(Batch, "announce", announce)
+        monkeypatch.setattr(Batch, "finish", finish)
+        finish(batch)
         transaction.on_commit(hang_up)
 
-    monkeypatch.setattr(Batch, "announce", once)
+    monkeypatch.setattr(Batch, "finish", once)
     go.set()
     assert column(rests(run).calls, "outcome") == ["completed", "completed"]
     assert Message.objects.filter(role="assistant").count() == len(model_server.requests) == 2

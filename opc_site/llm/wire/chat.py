@@ -21,7 +21,11 @@ UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 def body(model: Model, request: Request) -> dict[str, Any]:
     messages = [{"role": "system", "content": request.system}] if request.system else []
-    messages += [_message(model, message) for message in request.messages]
+    recipient = model.ref, model.endpoint.kind
+    for message in request.messages:
+        if (sent := message.memo.get(recipient)) is None:
+            sent = message.memo[recipient] = _message(model, message)
+        messages.append(sent)
     limit = "max_completion_tokens" if REFUSES_MAX_TOKENS.match(model.name) else "max_tokens"
     data: dict[str, Any] = {
         "model": model.name,
