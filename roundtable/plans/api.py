@@ -47,7 +47,7 @@ class Replan(EngineView):
     serializer_class = ReplanSerializer
 
     @extend_schema(responses=RunDetailSerializer)
-    def post(self, request: ApiRequest, run_id: str) -> Response:
+    def post(self, request: ApiRequest, run_id: str) -> Response:  # type: ignore[override]
         """Asks for a new revision of the plan. Finished tasks are kept, and the others need new approval."""
         run = get_object_or_404(Run, team=request.team, id=run_id)
         body = ReplanSerializer(data=request.data)

@@ -80,7 +80,12 @@ def begin(turn: Turn, *, needs: locks.Needs, allowed: Limits) -> Task | None:
         agent=turn.agent,
         subject=task.id,
         tool=f"{task.provider}__agent_execute",
-        arguments={"capability": task.capability, "operation": task.operation, "arguments": task.arguments},
+        arguments={
+            "task": task.key,
+            "capability": task.capability,
+            "operation": task.operation,
+            "arguments": task.arguments,
+        },
         description=task.label,
         status=ActionStatus.RUNNING,
         approved=task.approved,

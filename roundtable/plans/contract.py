@@ -85,7 +85,7 @@ class Description(Wire):
 
 
 class RetryPolicy(Wire):
-    max_attempts: int = Field(1, ge=1)
+    max_attempts: int = Field(default=1, ge=1)
     retryable_errors: list[str] = []
 
 

@@ -1,17 +1,18 @@
 """What is said of a plan: to the manager who reports on it, and with its run."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import orjson
-from django.db.models import Count, F, FloatField, Sum
+from django.db.models import Count, F, FloatField, QuerySet, Sum
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from opc_site.engine.kinds import Reach
 from opc_site.engine.models import Run, Turn
 from opc_site.engine.prompting import Prompts
+from opc_site.prepared import prepared
 from opc_site.text import clip
 from roundtable.plans.calls import ONE_PLAN, Delegation
 from roundtable.plans.intake import plan_of
@@ -55,13 +56,18 @@ def _line(task: Task, room: int) -> str:
     return " ".join(f"[{task.status}] {task.key}: {task.label}. {clip(said, room)}".split())
 
 
-def describe_plans(runs: Sequence[Run]) -> dict[str, dict[str, Any]]:
-    """By run id, for those that have a plan, in one query."""
-    sums = (
-        Task.objects.filter(run__in=runs)
+@prepared
+def _sums(run_ids: Collection[str]) -> QuerySet[Task, Any]:
+    return (
+        Task.objects.filter(run_id__in=run_ids)
         .values_list("run_id", "plan__label", "plan__revision", "status")
         .annotate(Count("id"), Sum("weight"), done=Sum(F("weight") * F("percent"), output_field=FloatField()))
     )
+
+
+def describe_plans(runs: Sequence[Run]) -> dict[str, dict[str, Any]]:
+    """By run id, for those that have a plan, in one query."""
+    sums = _sums([run.id for run in runs]) if runs else []
     plans: dict[str, dict[str, Any]] = {}
     whole, part = defaultdict[str, float](float), defaultdict[str, float](float)
     for run_id, label, revision, status, count, weight, done in sums:

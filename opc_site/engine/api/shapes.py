@@ -101,7 +101,7 @@ class UsageSerializer(serializers.Serializer):
 
 
 class PlanSerializer(serializers.Serializer):
-    label = serializers.CharField()
+    label: Any = serializers.CharField()
     revision = serializers.IntegerField()
     progress = serializers.FloatField(help_text="From 0 to 100, by the tasks' weights.")
     tasks = serializers.DictField(child=serializers.IntegerField(), help_text="Counts by status.")

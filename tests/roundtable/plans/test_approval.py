@@ -1,6 +1,11 @@
 """A person's say on a plan: approval, rejection and planning again."""
 
+import pytest
+
+from opc_site.cli.run import asking
 from opc_site.engine.controls import cancel_run
+from opc_site.errors import Conflict
+from tests.engine.rewind.forking import fork, turn_of
 from tests.engine.scripting import decide
 from tests.roundtable.plans.provider import mutation, plan, reading
 from tests.roundtable.plans.scripting import reaches, settles
@@ -28,6 +33,25 @@ def test_mutations_are_approved_by_task_by_group_or_all_at_once(start, wiki, api
     assert (set(wiki.executed), len(model_server.requests)) == (set("rabc"), 1)
     respond(api, run, decision="approve")
     assert settles(run) == dict.fromkeys("rabcd", DONE)
+
+
+def test_a_terminal_decides_a_part_and_refuses_a_mistyped_one(start, monkeypatch):
+    typed = ["approve grup=g", "1 group=g", "reject tasks=b, c"]
+    monkeypatch.setattr("opc_site.cli.run.asking._read", lambda prompt: typed.pop(0))
+    run = start(plan(mutation("a", groupId="g"), *map(mutation, "bcd"), groups=["g"]))
+    while typed:
+        asking.ask(pending(run, "plan_approval"))
+    assert settles(run, "waiting") == {"a": DONE, "b": "cancelled", "c": "cancelled", "d": WAITS}
+
+
+def test_a_fork_starts_before_the_plan_and_needs_its_own_approval(start, wiki):
+    run = start(plan(mutation("a")))
+    decide(run, "plan_approval", "approve")
+    settles(run)
+    with pytest.raises(Conflict, match="plan cannot be forked"):
+        fork(turn_of(run, "plan_report"))
+    assert settles(fork(turn_of(run, "dispatch")).run, "waiting") == {"a": WAITS}
+    assert wiki.executed == {"a": 1}
 
 
 def test_a_rejected_task_never_runs_and_its_dependants_are_skipped(start, wiki, model_server):

@@ -4,6 +4,7 @@ import pytest
 
 from opc_site.engine.controls import cancel_run, resume_run, stop_run
 from opc_site.engine.sessions import delete_session
+from roundtable.plans.models import Task
 from tests.engine.scripting import column
 from tests.roundtable.plans.provider import mutation, plan, reading
 from tests.roundtable.plans.scripting import reaches, settles, statuses
@@ -66,9 +67,8 @@ def test_a_providers_limit_holds_across_runs(start, wiki):
     wiki.limits = {"maxConcurrency": 2}
     wiki.hold(*"abc")
     runs = [start(plan(*map(reading, "abc"))) for _ in range(2)]
-    waiting = (run.tasks.filter(waits_for="room at wiki") for run in runs)
-    eventually(lambda rows=tuple(waiting): sum(each.count() for each in rows) == 2, what="two tasks to wait")
-    wiki.polled("a")
+    waiting = Task.objects.filter(waits_for="room at wiki")
+    eventually(lambda: waiting.count() == len(wiki.live) == 2, what="two tasks to run and two to wait")
     wiki.release()
     assert all(set(settles(run).values()) == {"succeeded"} for run in runs)
     assert wiki.most_live == 2

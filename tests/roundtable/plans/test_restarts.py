@@ -49,33 +49,24 @@ def test_five_tasks_stay_five_and_each_is_executed_once_across_a_kill(site, wiki
     assert len(model_server.requests) == 3
 
 
-def test_two_runs_on_two_workers_never_hold_one_lock_at_once(site, wiki):
+def test_two_workers_never_hold_one_lock_and_a_headless_run_does_not_wait(site, wiki):
     """The second run is an `opc run`, which keeps its turns to a worker of its own."""
     server = site.serve(OPC_ALLOW_HOSTS="127.0.0.1")
     server.api.post("mcp-servers/", {"slug": "wiki", "url": wiki.url})
-    table = {**TABLE, "auto_approve_plans": True}
-    server.api.post(
-        "saved-roundtables/", {"slug": "wiki", "name": "Wiki", "is_default": True, "settings": table}
-    )
-    wiki.plan = plan(*(mutation(key, locks=["index", key]) for key in "abcdef"))
+    server.api.post("saved-roundtables/", {"slug": "w", "name": "W", "is_default": True, "settings": TABLE})
+    wiki.plan = plan(*(reading(key, locks=["index", key]) for key in "abcdef"), mutation("z", *"abcdef"))
     wiki.hold("a")
-    run_id = server.api.ask("Build it.", **table)
+    run_id = server.api.ask("Build it.", **TABLE)
     wiki.polled("a")
     other = site.start("run", "Build it too.", OPC_ALLOW_HOSTS="127.0.0.1")
     eventually(lambda: site.query("SELECT 1 FROM plans_task WHERE waits_for <> ''"), what="a task to wait")
     assert len(site.query("SELECT DISTINCT shift FROM engine_turn WHERE status = 'running'")) == 2
     wiki.release()
 
-    assert (other.wait(), server.api.finished(run_id)["status"]) == (0, "completed")
+    assert (other.wait(), server.api.finished(run_id)["status"]) == (3, "waiting")
     assert (wiki.most_live, wiki.executed) == (1, dict.fromkeys("abcdef", 2))
     assert "f has succeeded" in other.stderr
-
-    server.api.post(
-        "saved-roundtables/", {"slug": "asks", "name": "Asks", "is_default": True, "settings": TABLE}
-    )
-    headless = site.opc("run", "Build it again.", OPC_ALLOW_HOSTS="127.0.0.1")
-    assert headless.returncode == 3
-    assert "- f: Do f" in headless.stderr
+    assert "- z: Do z" in other.stderr
 
 
 @pytest.mark.parametrize(("idempotent", "status", "sent"), [(True, "succeeded", 2), (False, "failed", 1)])
