@@ -10,7 +10,7 @@ from company.exchange.importing import Existing, import_bundle
 from company.exchange.reading import read_source
 from company.exchange.sources import Source
 from company.exchange.views import yaml_download
-from opc_site.teams.api.base import ApiRequest, TeamView
+from opc_site.teams.api.base import ApiRequest, TeamView, TeamViewSet
 
 
 class ImportRequestSerializer(serializers.Serializer):
@@ -33,7 +33,7 @@ class ExportQuerySerializer(serializers.Serializer):
     organization = serializers.ListField(child=serializers.SlugField(), default=list)
 
 
-class Import(TeamView):
+class Import(TeamViewSet):
     """Imports agents and organizations: all of them, or none. It grants no tools."""
 
     serializer_class = ImportRequestSerializer
@@ -44,11 +44,11 @@ class Import(TeamView):
         del self.choices["file"]
         source = Source()
         for upload in request.FILES.getlist("file"):
-            source.add_file(upload.name, upload)
+            source.add_file(upload.name or "", upload)
         self.bundle = read_source(source)
 
     @extend_schema(responses=ImportReportSerializer)
-    def post(self, request: ApiRequest) -> Response:
+    def create(self, request: ApiRequest) -> Response:
         report = import_bundle(team=request.team, bundle=self.bundle, **self.choices)
         return Response(report.as_json() | {"skills": [entry.slug for entry in report.skills.values()]})
 

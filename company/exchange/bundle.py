@@ -43,13 +43,14 @@ class SkillDraft(BaseModel):
 class Notes(BaseModel):
     """What was left out or changed. Each sentence is said once, followed by what it applies to."""
 
-    subjects: dict[str, list[str]] = {}
+    # The inner dicts are sets that keep their order.
+    subjects: dict[str, dict[str, None]] = {}
 
     def add(self, sentence: str, subject: object) -> None:
-        self.subjects.setdefault(sentence, []).append(storable(str(subject)[:SUBJECT_CHARACTERS]))
+        self.subjects.setdefault(sentence, {})[storable(str(subject)[:SUBJECT_CHARACTERS])] = None
 
     def told(self, most: int) -> dict[str, str]:
-        return {sentence: _some(subjects, most) for sentence, subjects in self.subjects.items()}
+        return {sentence: _some(list(subjects), most) for sentence, subjects in self.subjects.items()}
 
     def warnings(self) -> list[str]:
         return [f"{sentence}: {subjects}." for sentence, subjects in self.told(SUBJECTS_NAMED).items()]
@@ -121,8 +122,7 @@ def about(subject: object) -> Iterator[None]:
         raise TooLarge(f"{name}: {error}") from None
 
 
-def _some(subjects: list[str], most: int) -> str:
-    distinct = list(dict.fromkeys(subjects))
+def _some(distinct: list[str], most: int) -> str:
     shown = ", ".join(distinct[:most])
     if len(distinct) <= most:
         return shown

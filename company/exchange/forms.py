@@ -26,7 +26,7 @@ class Files(forms.FileInput):
 
 
 class UploadForm(forms.Form):
-    files = forms.Field(
+    file = forms.Field(
         label=_("Files or a zip"), widget=Files, error_messages={"required": _("Choose a file or a folder.")}
     )
     # Django drops the folders from an upload's name, so a script sends a folder as one file and this list.
@@ -42,7 +42,7 @@ class UploadForm(forms.Form):
 
     def read(self) -> Bundle:
         source = Source()
-        for upload in self.cleaned_data["files"]:
+        for upload in self.cleaned_data["file"]:
             if self.cleaned_data["parts"]:
                 source.add_joined(upload, self.cleaned_data["parts"])
             else:

@@ -125,7 +125,7 @@ class _Writer:
         return Entry(slug, values["name"], outcome)
 
     def organization(self, plan: OrganizationPlan, agents: Mapping[str, Entry]) -> Entry:
-        values = plan.model_dump(exclude={"slug"}) | {"name": plan.name or plan.slug}
+        values: dict[str, Any] = plan.model_dump(exclude={"slug"}) | {"name": plan.name or plan.slug}
         for role in values["roles"]:
             if role["agent"] in agents:
                 role["agent"] = agents[role["agent"]].slug

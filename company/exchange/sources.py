@@ -59,7 +59,7 @@ class Source:
         if is_zip:
             self._add_zip(name, file)
         else:
-            self.named.add(self._keep(_path(name), file))
+            self.named.add(self._keep(PurePosixPath(name), file))
 
     def add_joined(self, file: IO[bytes], parts: Iterable[tuple[str, int]]) -> None:
         """A folder as a browser sends it: its files end to end, with the path and size of each."""
@@ -89,7 +89,7 @@ class Source:
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError):
             raise ValidationError(_("%s is damaged, or is not a zip. Make it again.") % name) from None
 
-    def _add_member(self, name: str, open_file: Callable[[], AbstractContextManager[IO[bytes]]]) -> None:
+    def _add_member(self, name: str, open_file: Callable[[], AbstractContextManager[Any]]) -> None:
         path = _path(name)
         if any(part in IGNORED_FOLDERS for part in path.parts[:-1]) or path.name.startswith("._"):
             return

@@ -11,6 +11,6 @@ urlpatterns = [
 ]
 
 api_patterns = [
-    path("import/", api.Import.as_view(), name="import"),
+    path("import/", api.Import.as_view({"post": "create"}), name="import"),
     path("export/", api.Export.as_view(), name="export"),
 ]

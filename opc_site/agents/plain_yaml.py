@@ -75,14 +75,15 @@ class _Builder:
         self.anchors: dict[str, tuple[Any, int, int]] = {}
 
     def value(self, event: Any, depth: int) -> Any:
+        line = event.start_mark.line
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
-                raise _not_yaml(event.start_mark.line, _("nothing above it is named &%s") % event.anchor)
+                raise _not_yaml(line, _("nothing above it is named &%s") % event.anchor)
             value, size, height = self.anchors[event.anchor]
             self._take(size, depth + height)
             return value
         if event.tag not in TAGS:
-            raise _not_yaml(event.start_mark.line, _("the tag %s is not read here") % event.tag[:100])
+            raise _not_yaml(line, _("the tag %s is not read here") % event.tag[:100])
         count, deepest, self.deepest = self.count, self.deepest, 0
         self._take(1, depth)
         if isinstance(event, yaml.ScalarEvent):

@@ -1,7 +1,7 @@
 // Sends what was chosen at once. A folder goes as one file, with a list of the paths and sizes in it.
 
 const form = document.getElementById("import");
-const { files: chosen, parts } = form.elements;
+const { file: chosen, parts } = form.elements;
 const [progress, alert] = form.querySelectorAll("progress, .field-error");
 const [wanted, ignored] = [form.dataset.wanted.split(" "), form.dataset.ignored.split(" ")];
 

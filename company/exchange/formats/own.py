@@ -60,4 +60,5 @@ def _entries(document: dict[str, Any], key: str) -> list[dict[str, Any]]:
 def _note_unknown(bundle: Bundle, entry: dict[str, Any], known: Any) -> None:
     for field in entry:
         if field not in known:
+            bundle.spend(field)
             bundle.notes.add(_("OPC does not know these fields, and left them out"), field)

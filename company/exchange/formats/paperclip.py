@@ -34,7 +34,8 @@ def read(
             raise ValidationError(_("It has no agents with it. Import the company's whole folder."))
         name = fields.line("name")
         slug = slug_from(fields.line("slug") or name, path.parent.name)
-    roles, known_as = [], {}
+    roles = []
+    known_as: dict[str, str] = {}
     for file, (agent, instructions) in staff.items():
         with about(file):
             role = slug_from(agent.line("slug") or file.parent.name, agent.line("name"))

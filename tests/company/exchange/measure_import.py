@@ -31,7 +31,7 @@ def timed(what):
 def test_times(api, owner_client):
     owner_client.get("/agents/")
     with timed("preview"):
-        assert owner_client.post("/agents/-/import/", {"files": upload(large())}).status_code == 200
+        assert owner_client.post("/agents/-/import/", {"file": upload(large())}).status_code == 200
     for what in ("import", "import again"):
         with timed(what):
             assert len(send(api, large())["agents"]) == 370

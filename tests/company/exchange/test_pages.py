@@ -36,13 +36,13 @@ def test_a_folder_is_previewed_and_then_imported(page, live_server, team, member
 
 
 def test_a_refused_upload_says_why(member_client):
-    reply = member_client.post("/agents/-/import/", {"files": upload("a:\n\tb: c")})
+    reply = member_client.post("/agents/-/import/", {"file": upload("a:\n\tb: c")})
     assert reply.status_code == 400 and b"agents.yaml: Line 2" in reply.content
     assert b"Choose a file" in member_client.post("/agents/-/import/").content
 
 
 def test_a_preview_is_confirmed_only_by_a_member_of_its_team(member_client, viewer_client, stranger_client):
-    form = confirming(member_client.post("/agents/-/import/", {"files": upload(CREW)}))
+    form = confirming(member_client.post("/agents/-/import/", {"file": upload(CREW)}))
     assert viewer_client.post("/agents/-/import/confirm/", form).status_code == 403
     assert stranger_client.post("/agents/-/import/confirm/", form).status_code == 400
     assert member_client.post("/agents/-/import/confirm/", form).url == "/agents/"
@@ -58,7 +58,7 @@ def test_an_operator_imports_and_exports_in_the_admin(operator_client, owner_cli
     assert route.encode() in operator_client.get("/admin/agents/agent/").content
     assert owner_client.get(route).status_code == 302
 
-    preview = operator_client.post(route, {"team": team.id, "step": "preview", "files": upload(BAKERY)})
+    preview = operator_client.post(route, {"team": team.id, "step": "preview", "file": upload(BAKERY)})
     assert b"bakery-head" in preview.content and not team.organizations.filter(slug="bakery").exists()
     assert (
         operator_client.post(route, {"team": team.id, "step": "import", **confirming(preview)}).url == ADMIN
