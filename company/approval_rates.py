@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 from django.db.models import Count, Q
 
+from company.forking import WORKED_HERE
 from company.models import Role, WorkItem, WorkKind
 from company.phases import Phase
 from opc_site.engine.usage.period import Period
@@ -23,6 +24,7 @@ def approval_rates(team: Team, period: Period) -> list[Approvals]:
     """Of the items made in the period. One counts once it has closed after a review, or been sent back."""
     items = WorkItem.objects.filter(
         Q(phase=Phase.APPROVED) | Q(rework_count__gt=0),
+        WORKED_HERE,
         run__boards__chart__team=team,
         kind=WorkKind.WORK,
         created_at__range=period.moments,

@@ -68,6 +68,7 @@ def draft_fork(
 
     (session,), run = past.of(Session), past.of(Run)[-1]
     session.created_by = run.created_by = by
+    session.archived_at = None
     session.title = (_("Fork of %s") % past.session)[:TITLE_LENGTH]
     if model:
         own = {**session.model_overrides, point.turn.agent_id: model}

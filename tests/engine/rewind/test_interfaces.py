@@ -86,6 +86,8 @@ def test_a_work_item_is_done_again_and_its_reviewer_knows_why(firm, api, owner_c
     firm.run = Run.objects.get(id=made["run"])
     firm.delivered()
     assert len(firm.server.requests) == 3 and firm.item("b").report.summary == "Anew."
+    usage = api.get("usage/").json()
+    assert [(row["key"], row["judged"]) for row in usage["approvals"]] == [("writer", 3)]
     assert "Use a table." in firm.request("b").last and "Use a table." in firm.request("review b").text
     for name, row in {
         "session": firm.run.session,
