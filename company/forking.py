@@ -32,6 +32,8 @@ from opc_site.teams.models import User
 WORKED_HERE = Q(seq__gt=F("run__copied_seq")) | Exists(
     Report.objects.filter(item=OuterRef("id"), seq__gt=OuterRef("run__copied_seq"))
 )
+# Likewise review cards, less those whose verdict was given in the original.
+JUDGED_HERE = Q(seq__gt=F("run__copied_seq")) | Q(turn__finished_at__gt=F("run__session__created_at"))
 
 
 def register_tables() -> None:

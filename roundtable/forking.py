@@ -17,6 +17,8 @@ def register_tables() -> None:
 
 def _roundtables(past: Past) -> Iterable[Roundtable]:
     """The session's own, and those of the meetings that had been called."""
-    return Roundtable.objects.filter(
-        Q(session=past.session) | Q(id__in=past.ids(Discussion, "roundtable_id"))
-    )
+    wanted = Q(session=past.session) | Q(id__in=past.ids(Discussion, "roundtable_id"))
+    for roundtable in Roundtable.objects.filter(wanted):
+        # It is an approval given in advance, under which the fork would repeat the original's mutations.
+        roundtable.auto_approve_plans = False
+        yield roundtable

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 from django.utils.translation import gettext_lazy as _
 
+from company.forking import JUDGED_HERE
 from company.learning.lessons import learn
 from company.learning.recall import recall
-from company.learning.records import NOT_COPIED, SENT_BACK
+from company.learning.records import SENT_BACK
 from company.models import Evidence, Lesson, Origin
 from company.office import Office
 from opc_site.agents.models import NATIVE
@@ -123,7 +124,7 @@ class DistilTurn(TurnKind):
 def _remarks(run: Run) -> list[Remark]:
     """A remark keeps its number if a person deletes a lesson while the model is at work."""
     cards = (
-        run.review_cards.filter(NOT_COPIED, outcome__in=SENT_BACK)
+        run.review_cards.filter(JUDGED_HERE, outcome__in=SENT_BACK)
         .exclude(summary="", issues=[])
         .order_by("seq")
     )

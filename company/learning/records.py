@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import Count, F, Q, Sum
 
 from company.delivery import DeliveryFeedback
+from company.forking import JUDGED_HERE
 from company.models import Outcome, Report, ReviewCard
 from opc_site.agents.models import Agent
 from opc_site.engine.models import Call, Checkpoint, CheckpointStatus
@@ -45,7 +46,7 @@ def reviews_of(agents: Collection[Agent]) -> dict[str, Reviews]:
     """By agent id. A verdict counts for whoever wrote what was judged, even if the item has since moved."""
     at_once = Q(outcome=Outcome.APPROVED, work_item__rework_count=0)
     rows: Any = (
-        ReviewCard.objects.filter(NOT_COPIED, report__author__in=agents)
+        ReviewCard.objects.filter(JUDGED_HERE, report__author__in=agents)
         .values(author=F("report__author"))
         .annotate(
             reviewed=Count("work_item", distinct=True, filter=Q(outcome__in=[Outcome.APPROVED, *SENT_BACK])),

@@ -6,6 +6,7 @@ from opc_site.engine.actions import close_action
 from opc_site.engine.checkpoints import ask
 from opc_site.engine.kinds import Reach, kind_of
 from opc_site.engine.models import Action, ActionStatus, Allowance, Turn, WritePolicy
+from opc_site.engine.rewind.repeats import is_repeat
 from opc_site.engine.rows import change
 from opc_site.tools.tool import Effect, Risk, Tool
 
@@ -58,6 +59,8 @@ def admit(turn: Turn, action: Action, tool: Tool | None) -> bool:
         where = "turn" if reach == Reach.READ else "session"
         close_action(action, ActionStatus.REFUSED, f"This {where} is read-only.")
         return False
+    if not tool.looks_up and is_repeat(action):
+        change(action, must_ask=True)
     if (decided == Ruling.ASK or action.must_ask) and not action.approved and not _allowed(turn, action):
         change(action, status=ActionStatus.AWAITING_APPROVAL)
         _ask_approval(turn, action)
@@ -78,6 +81,9 @@ def _ask_approval(turn: Turn, action: Action) -> None:
     if action.seq <= turn.run.copied_seq:
         reason = "forked"
         prompt += " It asked before this fork was made, so the original session may have run it."
+    elif is_repeat(action):
+        reason = "forked"
+        prompt += " The original session has made this same call already."
     _ask(turn, action, kind="approval", reason=reason, prompt=prompt)
 
 

@@ -1,5 +1,3 @@
-from django.utils.translation import gettext_lazy as _
-
 from opc_site.apps import OpcApp
 
 
@@ -10,20 +8,16 @@ class PlansConfig(OpcApp):
     def ready(self) -> None:
         from opc_site.engine.checkpoints import register_checkpoints
         from opc_site.engine.kinds import register_kinds
-        from opc_site.engine.rewind import rules
         from opc_site.worker.leased import register_loop
         from roundtable.plans.approvals import PlanApproval
         from roundtable.plans.attempts import TaskTurn
         from roundtable.plans.errands import DescribeTurn, PlanTurn
-        from roundtable.plans.models import Dependency, Group, Lock, Plan, Task
+        from roundtable.plans.forking import register_tables
         from roundtable.plans.reporting import ReportTurn
 
         register_kinds(DescribeTurn(), PlanTurn(), TaskTurn(), ReportTurn())
         register_checkpoints(PlanApproval())
+        register_tables()
         register_loop(DescribeTurn.loop, "roundtable.plans.planning.DescribeLoop")
         register_loop(PlanTurn.loop, "roundtable.plans.planning.PlanLoop")
         register_loop(TaskTurn.loop, "roundtable.plans.task_loop.TaskLoop")
-        # A copy of a task would share its job and its idempotency key with the original.
-        because = _("A provider's plan cannot be forked. Fork from a turn before it, or plan again.")
-        rules.refuse(Plan, Group, Task, because=because)
-        rules.leave(Dependency, Lock)

@@ -30,6 +30,8 @@ class Fork(Identified):
     reused_usd = models.DecimalField(max_digits=18, decimal_places=9, null=True, blank=True)
     # Paths that were too large to have a version.
     missing_files = models.JSONField(default=list, blank=True)
+    # Hashes of the calls with which the original reached outside its workspace after the point.
+    already_run = models.JSONField(default=list, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

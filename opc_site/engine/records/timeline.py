@@ -22,7 +22,7 @@ from opc_site.teams.access import TeamRequest, team_page
 TURNS_A_PAGE = 50
 RUNS_NEARBY = 25
 
-# By turn, and then by the kind of work: model, failed or tool.
+# By turn, and then by the kind of work: model, failed, tool or reused.
 Work = dict[str, dict[str, list[Span]]]
 
 
@@ -98,7 +98,9 @@ def _work(turns: Sequence[Turn], lives: dict[str, Span]) -> Work:
 
     # A call has no row until it ends.
     for turn in turns:
-        if turn.status == TurnStatus.RUNNING and turn.provider and turn.started_at:
+        if turn.is_reused:
+            work[turn.id] = {"reused": [lives[turn.id]]}
+        elif turn.status == TurnStatus.RUNNING and turn.provider and turn.started_at:
             ends = [end for spans in work[turn.id].values() for _start, end in spans]
             work[turn.id]["model"].append((max(ends, default=turn.started_at.timestamp()), lives[turn.id][1]))
     return work

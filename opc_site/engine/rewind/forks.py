@@ -11,7 +11,9 @@ from django.utils.translation import gettext as _
 from opc_site.engine.approvals import Approval
 from opc_site.engine.checkpoints import pending, withdraw
 from opc_site.engine.controls import Suspended
+from opc_site.engine.endings import cancel_turn
 from opc_site.engine.funding import BudgetExhausted
+from opc_site.engine.kinds import kind_of
 from opc_site.engine.locking import batched
 from opc_site.engine.models import Action, ActionStatus, Fork, Run, RunStatus, Session, Turn, TurnStatus
 from opc_site.engine.modes import mode_of
@@ -19,6 +21,7 @@ from opc_site.engine.rewind.copies import renew, reused_usage
 from opc_site.engine.rewind.files import files_of
 from opc_site.engine.rewind.past import Past, past_at
 from opc_site.engine.rewind.points import point_of
+from opc_site.engine.rewind.repeats import run_since
 from opc_site.engine.rows import add, change, emit, fetch, get
 from opc_site.engine.runs import reopen_run
 from opc_site.engine.steering import clean_text
@@ -69,7 +72,8 @@ def draft_fork(
     (session,), run = past.of(Session), past.of(Run)[-1]
     session.created_by = run.created_by = by
     session.archived_at = None
-    session.title = (_("Fork of %s") % past.session)[:TITLE_LENGTH]
+    prefix = _("Fork: ")
+    session.title = (prefix + str(past.session).removeprefix(prefix))[:TITLE_LENGTH]
     if model:
         own = {**session.model_overrides, point.turn.agent_id: model}
         session.model_overrides = {"": model} if every_agent else own
@@ -89,6 +93,7 @@ def draft_fork(
         model=model,
         agent_id=point.turn.agent_id if model and not every_agent else None,
         missing_files=missing,
+        already_run=run_since(point.turn.run, point.seq),
         **reused_usage(past),
     )
     return Draft(fork, past, by, frozenset(ids[action_id] for action_id in reads & ids.keys()))
@@ -136,6 +141,7 @@ def _set_going(run: Run) -> None:
     """A reply can come in just after its run was stopped, or had failed."""
     had_failed = run.status == RunStatus.FAILED
     reopen_run(run)
+    cancel_turn(*(turn for turn in open_turns(run) if kind_of(turn).optional))
     for turn in open_turns(run, status=TurnStatus.RUNNING):
         make_ready(turn)
     # Whatever still needs an approval asks again, and says that this is a fork.

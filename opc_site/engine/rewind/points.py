@@ -30,6 +30,8 @@ def point_of(turn: Turn) -> Point:
     """
     if turn.is_open:
         raise Conflict(_("This turn has not finished. Fork from it once it has."))
+    if kind_of(turn).optional:
+        raise Conflict(_("This turn came after the answer, and had no part in it. Fork from an earlier one."))
     if not kind_of(turn).asks_model:
         turn = _successor(turn)
     events = turn.run.events.filter(seq__gt=turn.seq).order_by("seq").values_list("seq", flat=True)

@@ -1,10 +1,7 @@
 """A person's say on a plan: approval, rejection and planning again."""
 
-import pytest
-
 from opc_site.cli.run import asking
 from opc_site.engine.controls import cancel_run
-from opc_site.errors import Conflict
 from tests.engine.rewind.forking import fork, turn_of
 from tests.engine.scripting import decide
 from tests.roundtable.plans.provider import mutation, plan, reading
@@ -44,12 +41,11 @@ def test_a_terminal_decides_a_part_and_refuses_a_mistyped_one(start, monkeypatch
     assert settles(run, "waiting") == {"a": DONE, "b": "cancelled", "c": "cancelled", "d": WAITS}
 
 
-def test_a_fork_starts_before_the_plan_and_needs_its_own_approval(start, wiki):
+def test_a_fork_from_before_the_plan_needs_its_own_approval(start, wiki):
     run = start(plan(mutation("a")))
     decide(run, "plan_approval", "approve")
     settles(run)
-    with pytest.raises(Conflict, match="plan cannot be forked"):
-        fork(turn_of(run, "plan_report"))
+    assert settles(fork(turn_of(run, "plan_report")).run) == {"a": DONE}
     assert settles(fork(turn_of(run, "dispatch")).run, "waiting") == {"a": WAITS}
     assert wiki.executed == {"a": 1}
 
