@@ -20,7 +20,6 @@ from opc_site.teams.models import Team, User
 from opc_site.tools.models import McpServer
 from roundtable.discussions import abandon_discussion, advance_discussion, open_discussion, retry_discussion
 from roundtable.models import (
-    Assignment,
     Discussion,
     Dispatching,
     Phase,
@@ -104,16 +103,17 @@ class RoundtableMode(Mode):
 
     def describe_runs(self, runs: Sequence[Run]) -> dict[str, dict[str, Any]]:
         described: dict[str, dict[str, Any]] = {run.id: {"seats": [], "disagreements": []} for run in runs}
-        rows = Assignment.objects.filter(run__in=runs).order_by("position")
-        for run_id, agent, name, disagreements, status, schema_status, error in rows.values_list(
-            "run_id", "agent__slug", "agent__name", "cross_review__disagreements", *SEAT_OUTCOME
-        ):
+        rows = _seats_and_plans(list(described))
+        for run_id, _plan_id, agent, name, disagreements, status, schema_status, error in rows:
+            if agent is None:
+                continue
             seat = {"agent": agent, "status": status, "schema_status": schema_status or None, "error": error}
             described[run_id]["seats"].append({**seat, "name": name})
             described[run_id]["disagreements"] += [
                 {"agent": agent, "text": text} for text in disagreements or ()
             ]
-        for run_id, plan in describe_plans([run for run in runs if not described[run.id]["seats"]]).items():
+        planned = {run_id for run_id, plan_id, *_seat in rows if plan_id}
+        for run_id, plan in describe_plans([run for run in runs if run.id in planned]).items():
             described[run_id]["plan"] = plan
         return described
 
@@ -185,6 +185,14 @@ def _roundtable(session_id: str) -> QuerySet[Roundtable]:
 def _described(session_ids: Collection[str]) -> QuerySet[Roundtable, tuple[Any, ...]]:
     rows = Roundtable.objects.filter(session_id__in=session_ids).order_by("seats__id")
     return rows.values_list("session_id", "manager__slug", "seats__agent__slug", *OWN_SETTINGS)
+
+
+@prepared
+def _seats_and_plans(run_ids: Collection[str]) -> QuerySet[Discussion, tuple[Any, ...]]:
+    """Runs are polled often, so the query for their seats also says which have a plan."""
+    seat = ("agent__slug", "agent__name", "cross_review__disagreements", *SEAT_OUTCOME)
+    rows = Discussion.objects.filter(run_id__in=run_ids).order_by("assignments__position")
+    return rows.values_list("run_id", "run__plans__id", *(f"assignments__{name}" for name in seat))
 
 
 @prepared

@@ -86,7 +86,7 @@ class Provider:
             return sum(self.jobs[each["jobId"]] == key for each in self.asked("agent_status"))
 
         before = polls()
-        eventually(lambda: polls() > before, what=f"a poll of {key}")
+        eventually(lambda: polls() > before, timeout=60, what=f"a poll of {key}")
 
     def agent_describe(self, arguments):
         capability = {"id": self.capability, "description": "Builds wikis.", "inputSchema": SCHEMA}

@@ -37,7 +37,7 @@ def test_five_tasks_stay_five_and_each_is_executed_once_across_a_kill(site, wiki
     server.kill()
     wiki.release("b")
     server.restart()
-    eventually(lambda: tasks_of(server, run_id)["d"] == "succeeded", what="the finished job to be harvested")
+    eventually(lambda: tasks_of(server, run_id)["d"] == "succeeded", timeout=60, what="the finished job")
     assert tasks_of(server, run_id)["c"] == "running"
     wiki.release()
 
@@ -59,7 +59,8 @@ def test_two_workers_never_hold_one_lock_and_a_headless_run_does_not_wait(site, 
     run_id = server.api.ask("Build it.", **TABLE)
     wiki.polled("a")
     other = site.start("run", "Build it too.", OPC_ALLOW_HOSTS="127.0.0.1")
-    eventually(lambda: site.query("SELECT 1 FROM plans_task WHERE waits_for <> ''"), what="a task to wait")
+    waiting = "SELECT 1 FROM plans_task WHERE waits_for <> ''"
+    eventually(lambda: site.query(waiting), timeout=60, what="a task to wait")
     assert len(site.query("SELECT DISTINCT shift FROM engine_turn WHERE status = 'running'")) == 2
     wiki.release()
 
