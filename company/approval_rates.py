@@ -1,8 +1,9 @@
 """How each agent's work items were judged, for the Usage page."""
 
 from collections import Counter, defaultdict
+from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, F, Q
 
 from company.forking import WORKED_HERE
 from company.models import Role, WorkItem, WorkKind
@@ -27,9 +28,11 @@ def approval_rates(team: Team, period: Period) -> list[Approvals]:
         WORKED_HERE,
         run__boards__chart__team=team,
         kind=WorkKind.WORK,
+        # What a fork took over is counted in the session that it came from.
+        seq__gt=F("run__copied_seq"),
         created_at__range=period.moments,
     )
-    groups = list(items.values("run__boards__chart", "role").annotate(**COUNTS))
+    groups: list[Any] = list(items.values("run__boards__chart", "role").annotate(**COUNTS))
     roles = Role.objects.filter(chart__in={group["run__boards__chart"] for group in groups})
     staff = {row[:2]: row[2:] for row in roles.values_list("chart", "slug", "agent__slug", "agent__name")}
     counts: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)

@@ -1,10 +1,13 @@
+from opc_site.engine.controls import cancel_run
+from opc_site.engine.rewind.forks import fork_session
+from opc_site.engine.sessions import archive_session
 from tests.engine.records.visiting import downloaded, url
 from tests.support.company import piece
 from tests.support.model_server import call
 from tests.support.runs import ask, wait_for
 
 
-def test_an_unverified_item_is_no_approval_in_the_usage_or_an_export(
+def test_neither_an_unverified_item_nor_a_forks_copy_counts_as_an_approval(
     company, worker, model_server, api, owner_client
 ):
     items = [piece("good", "writer"), piece("mended", "writer"), piece("bad", "coder")]
@@ -28,3 +31,11 @@ def test_an_unverified_item_is_no_approval_in_the_usage_or_an_export(
     assert '"1","0","0","1","0.0"' in owner_client.get("/usage/approvals.csv").text
     exported = downloaded(owner_client.get(url("export-session", run.session, "md"))).decode()
     assert "Title of bad (Unverified)" in exported and "Title of good (Approved)" in exported
+
+    counted = api.get("usage/").json()["approvals"]
+    cancel_run(run=run, by=None)
+    archive_session(session=run.session)
+    worker.stop()
+    fork = fork_session(turn=run.turns.get(kind="deliver"), by=None, instruction="Be brief.")
+    assert api.get("usage/").json()["approvals"] == counted
+    assert api.get(f"sessions/{fork.session_id}/").json()["archived_at"] is None

@@ -30,6 +30,7 @@ def renew(past: Past, *, now: datetime) -> dict[str, str]:
     last = past.of(Event)[-1]
     last.undo = [*(last.undo or ()), *past.stragglers]
     past.of(Run)[-1].created_at = past.of(Session)[0].created_at = past.of(Session)[0].active_at = now
+    past.of(Session)[0].archived_at = None
 
     # Ids start with the time, by which some lists are sorted.
     ids = {
