@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Count, F, Q
 
 from company.delivery import DeliveryFeedback
 from company.forking import JUDGED_HERE
 from company.models import Outcome, Report, ReviewCard
 from opc_site.agents.models import Agent
-from opc_site.engine.models import Call, Checkpoint, CheckpointStatus
+from opc_site.engine.models import Checkpoint, CheckpointStatus
+from opc_site.engine.usage.report import used_by
 
 SENT_BACK = (Outcome.REJECTED, Outcome.AUTO_DONE_REWORK_CAP)
 UNVERIFIED = (Outcome.AUTO_DONE_REWORK_CAP, Outcome.PARSE_FAILED_AUTO_DONE)
@@ -72,16 +73,11 @@ def record_of(agent: Agent) -> Record:
         deliveries_accepted=Count("id", filter=Q(decision="accept")),
         deliveries_sent_back=Count("id", filter=~Q(decision="accept")),
     )
-    spent = Call.objects.filter(run__team_id=agent.team_id, agent=agent).aggregate(
-        calls=Count("id"),
-        tokens=Sum(F("input_tokens") + F("output_tokens"), default=0),
-        usd=Sum("cost_usd", default=Decimal(0)),
-        unpriced=Count("id", filter=Q(cost_usd=None) & (Q(input_tokens__gt=0) | Q(output_tokens__gt=0))),
-    )
+    spent = used_by(agent)
     return Record(
         **vars(reviews_of([agent])[agent.id]),
         **answers,
-        calls=spent["calls"],
-        tokens=spent["tokens"],
-        cost_usd=None if spent["unpriced"] else spent["usd"],
+        calls=spent.calls,
+        tokens=spent.tokens,
+        cost_usd=spent.cost_usd,
     )

@@ -34,8 +34,8 @@ function fail(text) {
   document.getElementById("toasts").replaceChildren(toast);
 }
 
+dialog.addEventListener("click", (event) => event.target.closest("[data-close]") && dialog.close());
 dialog.addEventListener("submit", (event) => {
-  if (event.target.method !== "post") return;
   event.preventDefault();
   ask(event.target.action, new URLSearchParams(new FormData(event.target)));
 });

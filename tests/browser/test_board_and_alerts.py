@@ -7,7 +7,7 @@ from tests.browser.test_company import card, press
 from tests.support.browser import PHONE, assert_accessible
 from tests.support.model_server import say
 
-# Headless Chromium shows no notifications, and denies the permission whatever is granted.
+# The desktop's own notifications and permission prompt are out of a test's reach, so this stands in for them.
 RECORDER = """
 window.shown = [];
 window.Notification = class {

@@ -58,6 +58,7 @@ def test_usage_adds_up_by_day_agent_model_and_session(spend, api, age, stranger)
     assert costs(usage["by_session"]) == [("Large", 3.5), ("Small", 0.25)]
     assert [(row["key"], row["calls"]) for row in usage["by_agent"]] == [("chair", 4)]
     assert api.get(f"usage/?end={TODAY - timedelta(30)}").json()["total"]["cost_usd"] == 64
+    assert api.get("agents/chair/record/").json()["cost_usd"] == 67.75
     assert api_for(stranger).get("usage/").json()["total"]["calls"] == 0
 
 

@@ -31,7 +31,7 @@ class KeysFirst(Paginator[Any]):
 
     def page(self, number: int | str) -> Page[Any]:
         page = super().page(number)
-        page.object_list = self.rows.filter(pk__in=list(page.object_list))  # type: ignore[assignment]
+        page.object_list = self.rows.filter(pk__in=list(page.object_list))
         return page
 
 

@@ -108,7 +108,6 @@ class Run(Recorded, Budget):
         ]
         indexes = [
             models.Index(fields=["team", "status"], name="runs_by_status"),
-            models.Index(fields=["team", "id"], name="runs_in_order"),
             models.Index(fields=["finished_at"], condition=models.Q(status="failed"), name="failed_runs"),
             models.Index(
                 fields=["team", "-finished_at"],

@@ -16,7 +16,7 @@ from opc_site.text import visible
 LINES = 30
 # Arguments and results can each be a megabyte. The turn's page has them whole.
 SHORT = 2000
-GROUPS = {
+GROUPS: dict[str, str] = {
     **dict.fromkeys(ActionStatus.values, "proposed"),
     **dict.fromkeys([ActionStatus.RUNNING, ActionStatus.FAILED, ActionStatus.UNKNOWN], "started"),
     ActionStatus.EXECUTED: "executed",

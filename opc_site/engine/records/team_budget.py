@@ -1,10 +1,12 @@
+from datetime import UTC, datetime, time
+
 from django.contrib import messages
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from opc_site.engine.funding import month_so_far, set_team_budget
+from opc_site.engine.models import LIVE
 from opc_site.engine.records.forms import TeamBudgetForm
 from opc_site.teams.access import TeamRequest, role_too_low, team_page
 from opc_site.teams.form_errors import errors_on
@@ -24,7 +26,7 @@ def team_budget(request: TeamRequest) -> HttpResponse:
             set_team_budget(team=request.team, **form.cleaned_data)
             messages.success(request, _("Budget saved."))
             return redirect("team-budget")
-    this_month = Q(finished_at=None) | Q(finished_at__date__gte=budget.month)
-    unpriced = request.team.runs.filter(this_month, cost_usd=None).exists()
+    runs, began = request.team.runs.filter(cost_usd=None), datetime.combine(budget.month, time.min, UTC)
+    unpriced = runs.filter(status__in=LIVE).exists() or runs.filter(finished_at__gte=began).exists()
     context = {"form": form, "budget": budget, "unpriced": unpriced}
     return render(request, "records/team_budget.html", context, status=400 if form.errors else 200)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import F, QuerySet, Sum
 from django.utils.translation import gettext as _
@@ -16,6 +16,8 @@ from opc_site.engine.usage.period import Period
 from opc_site.engine.usage.tallying import call_figures, read_mark, tally_settled_calls
 from opc_site.ids import LAST_ID
 from opc_site.teams.models import Team
+
+Found = TypeVar("Found")
 
 # In the order of the keys of `call_figures`.
 FIELDS = {"day": "day", "agent": "agent_id", "model": "model", "session": "session_id"}
@@ -65,18 +67,35 @@ def approvals_of(team: Team, period: Period) -> list[Approvals]:
 
 def usage_of(team: Team, period: Period, *, by: Sequence[str], sessions: int | None = None) -> Report:
     """`sessions` keeps only that many of the dearest."""
-    tally_settled_calls()
-    mark = read_mark()
-    while True:
-        groups = _read(team, period, {"day", *by}, mark.last_call, sessions)
-        # Calls that were tallied meanwhile may have been counted twice.
-        if (again := read_mark()).revision == mark.revision:
-            break
-        mark = again
+    groups = _steadily(lambda last_call: _read(team, period, {"day", *by}, last_call, sessions))
     return Report(
         sum(groups["day"].values(), Figures()),
         {name: _rows(name, groups[name], team, period, sessions) for name in by},
     )
+
+
+def used_by(agent: Agent) -> Figures:
+    """Since it was made."""
+
+    def read(last_call: str) -> Figures:
+        recent = Call.objects.filter(id__gt=last_call, id__lte=LAST_ID)
+        sources: list[QuerySet[Any]] = [recent, AgentTally.objects.all()]
+        found = (by_key(summed(rows.filter(agent=agent), "agent_id")) for rows in sources)
+        return sum((figures for each in found for figures in each.values()), Figures())
+
+    return _steadily(read)
+
+
+def _steadily(read: Callable[[str], Found]) -> Found:
+    """`read` takes the id of the last call that is in the tallies."""
+    tally_settled_calls()
+    mark = read_mark()
+    while True:
+        found = read(mark.last_call)
+        # Calls that were tallied meanwhile may have been counted twice.
+        if (again := read_mark()).revision == mark.revision:
+            return found
+        mark = again
 
 
 def _read(

@@ -76,6 +76,6 @@ def test_thousands_of_turns_are_paged(session, viewer_client, django_assert_max_
     done = {"status": "completed", "finished_at": first.created_at}
     *_, last = Turn.objects.bulk_create(Turn(**alike, **done, seq=100 + each) for each in range(2000))
     with django_assert_max_num_queries(22):
-        assert len(viewer_client.get(url("run-timeline", run)).context["lanes"]) == 100
-    assert url("turn", last) in viewer_client.get(url("run-timeline", run), {"page": 21}).text
-    assert f"{url('run-timeline', run)}?page=21" in viewer_client.get(url("turn", last)).text
+        assert len(viewer_client.get(url("run-timeline", run)).context["lanes"]) == 50
+    assert url("turn", last) in viewer_client.get(url("run-timeline", run), {"page": 41}).text
+    assert f"{url('run-timeline', run)}?page=41" in viewer_client.get(url("turn", last)).text
