@@ -18,7 +18,7 @@ def find_sessions(team: Team, query: str, limit: int) -> list[Hit]:
     titled = newest_matches(Session.objects.filter(team=team), query, limit)
     runs = Run.objects.filter(team=team).select_related("session").only("goal", "answer", "session__title")
     found = dict.fromkeys(titled, "")
-    for run in newest_of_each(runs, query, limit, group="session_id"):
+    for run in newest_of_each(runs, query, limit if len(titled) < limit else 0, group="session_id"):
         goal = "" if run.goal == run.session.title else run.goal
         found[run.session] = excerpt(query, goal, run.answer)
     hits = [Hit(each.id, str(each), reverse("session", args=[each.id]), text) for each, text in found.items()]

@@ -25,7 +25,7 @@ def read_upload(file: UploadedFile) -> Upload:
     try:
         text = loose_text(name, within_limit(file.chunks()), characters=limits.KNOWLEDGE_BYTES + 1)
     except NotText as reason:
-        advice = _("The file %(reason)s. OPC reads text, Markdown, CSV, PDF, .docx and .xlsx files.")
+        advice = _("It %(reason)s. OPC reads text, Markdown, CSV, PDF, .docx and .xlsx files.")
         raise ValidationError(advice % {"reason": reason}) from None
     if len(text.encode()) > limits.KNOWLEDGE_BYTES:
         megabytes = limits.KNOWLEDGE_BYTES // limits.MB

@@ -1,3 +1,4 @@
+from django.apps import apps
 from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate, pre_migrate
 from django.utils.translation import gettext_lazy as _
@@ -14,7 +15,7 @@ class SearchConfig(OpcApp):
         from opc_site.ui.navigation import add_nav_item
 
         # These signals are sent once for each app with models, and this app has none.
-        teams = self.apps.get_app_config("teams")
+        teams = apps.get_app_config("teams")
         pre_migrate.connect(indexes.drop_before_migrating, teams)
         post_migrate.connect(indexes.build_missing, teams)
         connection_created.connect(indexes.add_words_function)

@@ -3,7 +3,7 @@
 import re
 
 from opc_site.search.matching import telling_words
-from opc_site.search.words import FIELD_CHARACTERS, UNSPACED, is_unspaced
+from opc_site.search.words import FIELD_CHARACTERS, is_unspaced
 
 LEAD, LENGTH = 30, 220
 MARKDOWN = re.compile(r"^ *#+ |\*\*|`", re.MULTILINE)
@@ -11,17 +11,21 @@ MARKDOWN = re.compile(r"^ *#+ |\*\*|`", re.MULTILINE)
 
 def places(text: str, query: str) -> list[tuple[int, int]]:
     """The start and end of each stretch that matches. Chinese words overlap, and are joined."""
-    start_of_word = rf"(?:(?<![^\W_])|(?<={UNSPACED}))"
-    words = sorted(telling_words(query), key=len, reverse=True)
-    choices = [("" if is_unspaced(word) else start_of_word) + re.escape(word) for word in words]
+    choices = [re.escape(word) for word in sorted(telling_words(query), key=len, reverse=True)]
     stretches: list[tuple[int, int]] = []
-    for found in re.finditer(f"(?=({'|'.join(choices)}))", text, re.IGNORECASE) if words else ():
+    for found in re.finditer(f"(?=({'|'.join(choices)}))", text, re.IGNORECASE) if choices else ():
         start, end = found.span(1)
+        if start and _in_a_spaced_word(text[start - 1]) and _in_a_spaced_word(text[start]):
+            continue
         if stretches and start <= stretches[-1][1]:
             start, earlier_end = stretches.pop()
             end = max(end, earlier_end)
         stretches.append((start, end))
     return stretches
+
+
+def _in_a_spaced_word(character: str) -> bool:
+    return character.isalnum() and not is_unspaced(character)
 
 
 def excerpt(query: str, *texts: str) -> str:

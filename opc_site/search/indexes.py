@@ -163,5 +163,6 @@ def _building_on_postgresql(index: Index) -> list[str]:
             FOR EACH ROW WHEN ({changed}) {follow}""",
         f"CREATE TRIGGER {table}_truncate AFTER TRUNCATE ON {source} {follow}",
         f"INSERT INTO {table} SELECT id, {vector(source)} FROM {source}",
-        f"CREATE INDEX ON {table} USING gin (words)",
+        # Every search reads all that is pending, which by default can be 4 MB.
+        f"CREATE INDEX ON {table} USING gin (words) WITH (gin_pending_list_limit = 256)",
     ]

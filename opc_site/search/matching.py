@@ -30,10 +30,10 @@ def newest_matches(rows: QuerySet[Row], query: str, limit: int) -> list[Row]:
     terms = [_term(word, prefix=len(word) > 1 or is_unspaced(word)) for word in words]
     if on_sqlite():
         return _read(rows, _on_sqlite(index.table, order="rowid DESC"), [" AND ".join(terms)], limit)
-    # Left to itself, the planner may walk all rows, newest first, in search of a rare word.
+    # The planner underrates the cost of reading vectors. Kept from seeing the words, it uses the index.
     sql = f"""
         WITH found AS MATERIALIZED (
-            SELECT id FROM {index.table} WHERE words @@ to_tsquery('{index.configuration}', %s)
+            SELECT id FROM {index.table} WHERE words @@ (SELECT to_tsquery('{index.configuration}', %s))
             ORDER BY id COLLATE "C" DESC
         )
         SELECT id FROM found WHERE EXISTS ({{allowed}} OFFSET 0)
@@ -98,5 +98,8 @@ def _read(rows: QuerySet[Row], sql: str, parameters: Sequence[Any], limit: int) 
     with connection.cursor() as cursor:
         cursor.execute(f"{sql.format(allowed=allowed)} LIMIT %s", [*parameters, *more, limit])
         ids = [id for (id,) in cursor.fetchall()]
-    by_id = rows.in_bulk(ids)
+    # These have passed its filters, by which SQLite would now walk all of the team's rows.
+    unfiltered = rows.all()
+    unfiltered.query.clear_where()
+    by_id = unfiltered.in_bulk(ids)
     return [by_id[id] for id in ids if id in by_id]

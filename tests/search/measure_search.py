@@ -3,8 +3,10 @@
 import random
 import time
 from itertools import accumulate
+from pathlib import Path
 from statistics import median
 
+import pytest
 from django.db import connection
 from django.utils import timezone
 
@@ -12,7 +14,8 @@ from company.models import WorkItem
 from opc_site.engine.models import FileVersion, Run, Session, Thread
 from opc_site.knowledge.services import create_note, save_upload, search_knowledge
 from opc_site.knowledge.uploads import Upload
-from opc_site.teams.models import Team
+
+pytestmark = pytest.mark.timeout(0)
 
 SESSIONS = 10_000
 QUERIES = ["", "the", "co", "pricing", "the pricing plan", "quokka", "nowhere", "定价"]
@@ -26,14 +29,22 @@ def prose(words):
     return " ".join(chance.choices(WORDS, cum_weights=WEIGHTS, k=words))
 
 
-def timed(label, work, *arguments, times=9, **options):
+def processor_time():
+    """This process's, and that of its PostgreSQL backend, which must be on this machine."""
+    if connection.vendor == "sqlite":
+        return time.process_time()
+    backend = Path(f"/proc/{connection.connection.info.backend_pid}/schedstat")
+    return time.process_time() + int(backend.read_text().split()[0]) / 1e9
+
+
+def timed(label, work, *arguments, times=5, **options):
     clock, processor = [], []
     for _ in range(times):
-        start, used = time.perf_counter(), time.process_time()
+        start, used = time.perf_counter(), processor_time()
         work(*arguments, **options)
         clock.append(time.perf_counter() - start)
-        processor.append(time.process_time() - used)
-    print(f"{label:44} {median(clock) * 1000:8.1f} ms, {median(processor) * 1000:8.1f} ms of Python's CPU")
+        processor.append(processor_time() - used)
+    print(f"{label:44} {median(clock) * 1000:8.1f} ms, {median(processor) * 1000:8.1f} ms of CPU")
 
 
 def fill(team):
@@ -66,7 +77,7 @@ def fill(team):
     return Run.objects.filter(id=runs[1].id)
 
 
-def test_search_at_size(team: Team, owner_client, stranger_client):
+def test_search_at_size(transactional_db, team, owner_client, stranger_client):
     run = fill(team)
     print(f"\n{connection.vendor}")
     upload = Upload("book.txt", prose(600_000))
@@ -83,6 +94,6 @@ def test_search_at_size(team: Team, owner_client, stranger_client):
     timed("Another team, whose matches these are not", stranger_client.get, "/search/", {"q": "the"})
     question = f"What is the cost of the {WORDS[500]} pricing plan?"
     timed("search_knowledge", search_knowledge, team_id=team.id, query=question, limit=5)
-    texts = [prose(300) for _ in range(200)]
-    timed("Writing 2 KB to a run's answer (indexed)", lambda: run.update(answer=texts.pop()), times=99)
-    timed("Writing 2 KB to a run's error (not indexed)", lambda: run.update(error=texts.pop()), times=99)
+    texts = [prose(300) for _ in range(50)]
+    timed("Writing 2 KB to a run's answer (indexed)", lambda: run.update(answer=texts.pop()), times=25)
+    timed("Writing 2 KB to a run's error (not indexed)", lambda: run.update(error=texts.pop()), times=25)
