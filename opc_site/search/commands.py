@@ -53,5 +53,5 @@ def commands_for(member: Member) -> list[Command]:
         Command(_("Settings: %s") % link.label, link.url_name, "settings", link.role)
         for link in navigation.settings_tabs
     ]
-    by_page = {command.url_name: command for command in (*pages, *settings, *_added)}
+    by_page = {command.url_name: command for command in (*pages, *_added, *settings)}
     return [command for command in by_page.values() if member.can(command.role)]

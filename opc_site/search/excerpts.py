@@ -6,7 +6,7 @@ from opc_site.search.matching import telling_words
 from opc_site.search.words import FIELD_CHARACTERS, is_unspaced
 
 LEAD, LENGTH = 30, 220
-MARKDOWN = re.compile(r"^ *#+ |\*\*|`", re.MULTILINE)
+MARKDOWN = re.compile(r"^ *#+ |\*\*|`|\[(?=[^][]*\]\()|\]\([^\s)]*\)?", re.MULTILINE)
 
 
 def places(text: str, query: str) -> list[tuple[int, int]]:

@@ -93,6 +93,14 @@ def test_a_long_document_does_not_crowd_out_others(api, team):
     assert found(api, "walrus", limit=2) == [("document", "Long"), ("document", "Short")]
 
 
+def test_a_hit_leads_to_its_passage_unless_only_the_title_matches(api, team, owner_client):
+    note = create_note(team=team, title="Zoo", text="# A\nSee [walrus](https://example.com/).\n# B\nSeals.")
+    (titled,), (inside,) = (api.get("search/", {"q": q}).json()["results"] for q in ("zoo", "walrus"))
+    assert (titled["url"], inside["url"]) == (note.url, f"{note.url}?passage=1")
+    assert inside["excerpt"] == "A See walrus."
+    assert owner_client.get(inside["url"]).text.count(">walrus</a>") == 2
+
+
 def test_more_hits_take_no_more_queries(owner_client, roundtable, session):
     def queries():
         with CaptureQueriesContext(connection) as captured:
