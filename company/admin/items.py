@@ -42,7 +42,7 @@ class WorkItemAdmin(Removable):
         "It stays on the board as cancelled, with its history, and work that needs it fails."
     )
     removed = _("Cancelled")
-    actions = ["fork"]
+    actions = [*Removable.actions, "fork"]
 
     def controls_for(self, row: WorkItem | None) -> list[str]:
         return ["fork"] if row and row.can_be_forked else []

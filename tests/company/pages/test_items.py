@@ -70,7 +70,7 @@ def test_pause_resume_and_cancel(delegated, owner_client):
     owner_client.post(item_url(run, "a", "resume/"))
     pending(run, "question")
     owner_client.post(item_url(run, "a", "cancel/"), {"text": "Not needed"})
-    assert controls(owner_client, run, "a") == []
+    assert controls(owner_client, run, "a") == ["fork"]
     assert_in_order(words(owner_client.get(item_url(run, "a"))), ["Not needed", "“Paused”", "“Cancelled”"])
 
 
@@ -102,7 +102,7 @@ def test_a_refused_control_keeps_what_was_typed(delegated, owner_client):
     assert late.status_code == 400
     assert_in_order(words(late), ["is now “Approved”", "Wait for me"])
     cancel_run(run=run, by=None)
-    assert controls(owner_client, run, "a") == []
+    assert controls(owner_client, run, "a") == ["fork"]
     for rest in ("send-back/", "comments/"):
         refused = owner_client.post(item_url(run, "a", rest), {"text": "Once more"})
         assert (refused.status_code, "Once more" in refused.text) == (400, True)
