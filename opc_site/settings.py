@@ -66,6 +66,7 @@ INSTALLED_APPS = [
     "opc_site.worker",
     "opc_site.live",
     "opc_site.knowledge",
+    "opc_site.integrations",
     "opc_site.cli",
     "roundtable",
     "roundtable.plans",

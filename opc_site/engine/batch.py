@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from opc_site.engine import bus, sql
 from opc_site.engine.journal import Journal
-from opc_site.engine.models import Run, TeamBudget, Turn, TurnStatus
+from opc_site.engine.models import Event, Run, TeamBudget, Turn, TurnStatus
+from opc_site.engine.subscribers import has_subscribers
 from opc_site.engine.writes import Writes
 from opc_site.prepared import prepared
 
@@ -16,10 +17,10 @@ current: ContextVar["Batch"] = ContextVar("batch")
 
 
 @prepared
-def _lock_runs(ids: Collection[str]) -> QuerySet[Run, tuple[str, int]]:
+def _lock_runs(ids: Collection[str]) -> QuerySet[Run, tuple[str, int, bool]]:
     """On SQLite this only reads: the immediate transaction already holds the only lock there is."""
     runs = Run.objects.select_for_update(no_key=True).filter(id__in=ids)
-    return runs.order_by("id").values_list("id", "revision")
+    return runs.order_by("id").values_list("id", "revision", has_subscribers())
 
 
 @prepared
@@ -51,11 +52,16 @@ class Batch:
         self.ready: list[Turn] = []
         self.interrupted: set[str] = set()
         self.inbox_changed: set[str] = set()
+        self.events: list[Event] = []
+        # The runs whose teams had no subscriber to their events when they were locked.
+        self.unheard: set[str] = set()
 
     def lock(self, run_ids: Collection[str]) -> None:
         if not (wanted := {run_id for run_id in run_ids if run_id not in self.runs}):
             return
-        revisions = dict(_lock_runs(wanted))
+        found = _lock_runs(wanted)
+        revisions = {run_id: revision for run_id, revision, _heard in found}
+        self.unheard.update(run_id for run_id, _revision, heard in found if not heard)
         stale = [
             run_id
             for run_id, revision in revisions.items()

@@ -24,6 +24,7 @@ from opc_site.ids import new_id
 log = logging.getLogger(__name__)
 
 # Workers hear {"run", "interrupts"}: a turn of the run is ready, or one that they hold must let go.
+# They also hear {"duty"}: there is something for that duty to do.
 WORK = "opc_work"
 # Web processes hear {"run", "session", "team", "seq", "inbox"} after each change, and
 # {"run", "turn", "agent", "offset", "text"} for streamed text, which starts over at offset 0.

@@ -11,6 +11,7 @@ from opc_site.engine.models import Run
 from opc_site.engine.rows import advance_later
 from opc_site.engine.runs import advance
 from opc_site.engine.sql import on_postgresql
+from opc_site.engine.subscribers import pass_on
 
 _sqlite_writer = Lock()
 
@@ -32,6 +33,7 @@ def batched(batch: Batch | None = None) -> Iterator[Batch]:
         try:
             yield batch
             advance_all(batch)
+            pass_on(batch.runs, batch.events)
             batch.journal.close()
             batch.finish()
         finally:

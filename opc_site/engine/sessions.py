@@ -73,6 +73,7 @@ def delete_session(*, session: Session) -> None:
         if run:
             close_work(run)
             batch.to_advance.clear()
+            batch.events.clear()
             batch.writes.flush()
         transaction.on_commit(Workspace(session.id).delete)
         session.delete()

@@ -121,7 +121,7 @@ class TeamAdmin(admin.ModelAdmin[Team]):
     list_display = ["name", "slug", "created_at"]
     search_fields = ["name", "slug"]
     ordering = ["name"]
-    fields = ["name", "slug"]
+    fields = ["name", "slug", "time_zone"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Team | None = None) -> list[str]:
         return ["slug"] if obj else []
@@ -131,6 +131,7 @@ class TeamAdmin(admin.ModelAdmin[Team]):
             services.rename_team(team=obj, name=obj.name)
         else:
             obj.pk = services.create_team(name=obj.name, slug=obj.slug).pk
+        services.set_time_zone(team=obj, time_zone=obj.time_zone)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django would load and list every event."""

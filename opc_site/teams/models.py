@@ -3,6 +3,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from opc_site.ids import Identified
+from opc_site.teams.time_zones import check_time_zone
 
 
 class User(AbstractUser):
@@ -24,6 +25,7 @@ class Team(Identified):
     slug = models.SlugField(unique=True)
     name = models.CharField(max_length=100)
     default_model = models.CharField(max_length=200, blank=True)
+    time_zone = models.CharField(max_length=60, default="UTC", blank=True, validators=[check_time_zone])
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 from opc_site.errors import Conflict
 from opc_site.prepared import first, prepared
 from opc_site.teams.models import Member, Role, Team, Token, User
-from opc_site.teams.signals import team_created
+from opc_site.teams.signals import team_created, time_zone_changed
 
 LAST_USED_PRECISION = timedelta(minutes=5)
 
@@ -74,6 +74,15 @@ def rename_team(*, team: Team, name: str) -> None:
     team.name = name.strip()
     team.clean_fields()
     team.save(update_fields=["name"])
+
+
+@transaction.atomic
+def set_time_zone(*, team: Team, time_zone: str) -> None:
+    if time_zone != Team.objects.get(id=team.id).time_zone:
+        team.time_zone = time_zone or "UTC"
+        team.clean_fields()
+        team.save(update_fields=["time_zone"])
+        time_zone_changed.send(Team, team=team)
 
 
 @transaction.atomic

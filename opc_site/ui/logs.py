@@ -1,7 +1,7 @@
 import logging
 import re
 
-ONE_TIME_LINK = re.compile(r"(/(?:setup|join|reset)/)[\w-]{16,}")
+ONE_TIME_LINK = re.compile(r"(/(?:setup|inbound|join|reset)/)[\w-]{16,}")
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
 from functools import partial
 from typing import NoReturn
 
@@ -12,11 +11,13 @@ from django.utils.module_loading import import_string
 
 from opc_site.engine import bus
 from opc_site.engine.batch import Batch
+from opc_site.engine.duties import DUTIES, Post, until
 from opc_site.engine.models import TurnStatus
 from opc_site.llm.call import close_clients
 from opc_site.tools.mcp.client import close_connections
 from opc_site.worker import leases
 from opc_site.worker.boundary import carry_out, commit_or_fail_run
+from opc_site.worker.duties import keep_up
 from opc_site.worker.jobs import Job, prepare
 from opc_site.worker.leased import LOOPS, LeasedLoop, Workplace
 from opc_site.worker.leases import Lease, Running
@@ -69,6 +70,7 @@ class ShiftLoop:
         self.loops: dict[Key, LeasedLoop] = {}
         self.has_company = True
         self.look_for_work, self.look_around = asyncio.Event(), asyncio.Event()
+        self.posts = {} if session_id else {name: Post(self.store.call) for name in DUTIES}
 
     def duties(self) -> list[Coroutine[None, None, NoReturn]]:
         return [
@@ -80,6 +82,7 @@ class ShiftLoop:
             self._renew_forever(),
             self._touch_forever(),
             tally_forever(),
+            *(keep_up(name, post) for name, post in self.posts.items()),
         ]
 
     async def drain(self, seconds: float) -> None:
@@ -105,6 +108,10 @@ class ShiftLoop:
             await self.store.close()
 
     def _hear(self, hint: bus.Hint) -> None:
+        if "duty" in hint:
+            if post := self.posts.get(hint["duty"]):
+                post.woken.set()
+            return
         self.look_for_work.set()
         if hint.get("interrupts", True):
             self.look_around.set()
@@ -148,7 +155,7 @@ class ShiftLoop:
                     await self.store.write({each.run_id for each in due}, offer)
                 if later := ready[len(due) :]:
                     pause = min(pause, (later[0].not_before - timezone.now()).total_seconds())
-            await _until(self.look_for_work, pause)
+            await until(self.look_for_work, pause)
 
     async def _survey_forever(self) -> NoReturn:
         """Brings this worker's turns and the database into agreement, and frees the turns of dead workers."""
@@ -162,7 +169,7 @@ class ShiftLoop:
                 if key not in wanted and key in self.loops:
                     self.loops[key].halt()
             await asyncio.gather(*(self._take_back(each) for each in running if self._is_stray(each, shifts)))
-            await _until(self.look_around, SCAN_SECONDS)
+            await until(self.look_around, SCAN_SECONDS)
 
     def _survey(self) -> tuple[list[Running], set[str]]:
         running, shifts = leases.running_turns()
@@ -198,9 +205,3 @@ class ShiftLoop:
         while True:
             self.presence.touch()
             await asyncio.sleep(settings.OPC_LEASE_SECONDS / RENEWALS_A_LEASE)
-
-
-async def _until(event: asyncio.Event, seconds: float) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()

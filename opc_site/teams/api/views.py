@@ -17,6 +17,7 @@ class TeamSerializer(serializers.Serializer):
     slug = serializers.CharField(read_only=True)
     name = serializers.CharField(max_length=100)
     default_model = serializers.CharField(read_only=True)
+    time_zone = serializers.CharField(required=False, help_text="For schedules, such as `Europe/Paris`.")
 
 
 class MemberSerializer(serializers.Serializer):
@@ -48,8 +49,11 @@ class TeamDetail(TeamView):
         return Response(TeamSerializer(request.team).data)
 
     def patch(self, request: ApiRequest) -> Response:
-        if changes := self.valid(partial=True):
-            services.rename_team(team=request.team, **changes)
+        changes = self.valid(partial=True)
+        if "time_zone" in changes:
+            services.set_time_zone(team=request.team, time_zone=changes["time_zone"])
+        if "name" in changes:
+            services.rename_team(team=request.team, name=changes["name"])
         return self.get(request)
 
 
