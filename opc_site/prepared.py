@@ -25,8 +25,8 @@ Shape = tuple[bool, int]
 
 def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     """Each argument is a string or a collection of strings, which `build` may only compare with a column,
-    or test for being empty. The rows are model instances, with their `select_related`, or those of a
-    `values_list`.
+    or test for being empty. The rows are model instances, with their `select_related` and
+    annotations, or those of a `values_list`.
     """
 
     @cache
@@ -118,4 +118,6 @@ class Compiled:
         instance = self.model.from_db(DEFAULT_DB_ALIAS, self.names, row[: len(self.names)])
         for related in self.related:
             related.populate(row, instance)
+        for name, place in self.compiler.annotation_col_map.items():
+            setattr(instance, name, row[place])
         return instance

@@ -53,7 +53,7 @@ class Batch:
         self.interrupted: set[str] = set()
         self.inbox_changed: set[str] = set()
         self.events: list[Event] = []
-        # The runs whose teams had no subscriber to their events when they were locked.
+        # The teams that had no subscriber to their events when a run or a session of theirs was locked.
         self.unheard: set[str] = set()
 
     def lock(self, run_ids: Collection[str]) -> None:
@@ -61,7 +61,6 @@ class Batch:
             return
         found = _lock_runs(wanted)
         revisions = {run_id: revision for run_id, revision, _heard in found}
-        self.unheard.update(run_id for run_id, _revision, heard in found if not heard)
         stale = [
             run_id
             for run_id, revision in revisions.items()
@@ -70,6 +69,7 @@ class Batch:
         if stale:
             self.known.update({run.id: run for run in _runs(stale)})
         self.runs.update({run_id: self.known[run_id] for run_id in revisions})
+        self.unheard.update(self.runs[run_id].team_id for run_id, _revision, heard in found if not heard)
 
     def run(self, run_id: str) -> Run:
         self.lock([run_id])

@@ -44,7 +44,7 @@ def emit(run: Run, event_type: str, data: dict[str, Any]) -> None:
     event = Event(run_id=run.id, seq=run.last_seq, type=event_type, data=data, at=batch.now)
     batch.writes.insert(event)
     batch.journal.newest[run.id] = event
-    if run.id not in batch.unheard:
+    if run.team_id not in batch.unheard:
         batch.events.append(event)
 
 

@@ -12,6 +12,7 @@ from opc_site.engine.models import Run, Session
 from opc_site.engine.modes import MODES, Mode, SessionSettings, parse
 from opc_site.engine.rows import add, assign
 from opc_site.engine.runs import close_work
+from opc_site.engine.subscribers import has_subscribers
 from opc_site.engine.usage.tallying import delete_tallies
 from opc_site.errors import Conflict
 from opc_site.prepared import first, prepared
@@ -87,8 +88,10 @@ def delete_team_sessions(*, instance: Team, **_signal: Any) -> None:
 
 
 @prepared
-def _lock_session(session_id: str) -> QuerySet[Session]:
-    return Session.objects.select_for_update(no_key=True).filter(id=session_id)
+def _lock_session(session_id: str) -> QuerySet[Any]:
+    return (
+        Session.objects.select_for_update(no_key=True).filter(id=session_id).annotate(heard=has_subscribers())
+    )
 
 
 @prepared
@@ -100,6 +103,8 @@ def lock_last_run(session_id: str) -> tuple[Session, Run | None]:
     """Locks the session, so that no person starts a run in it meanwhile, and then its newest run."""
     if not (session := first(_lock_session(session_id))):
         raise Session.DoesNotExist(session_id)
+    if not session.heard:
+        current.get().unheard.add(session.team_id)
     run = None
     # While this waits for the lock, a worker may finish the run and start its follow-up.
     while (run is None or not run.is_live) and (run_id := first(_newest_run(session_id))) != (run and run.id):

@@ -20,7 +20,7 @@ def register_subscribers(rows: QuerySet[Any], take: Take) -> None:
 
 
 def has_subscribers() -> Any:
-    """A column for the statement that locks runs, so that a team with none pays for no other statement."""
+    """A column for a statement that locks runs or a session, so that a team with none pays for no other."""
     return reduce(or_, (Exists(rows.filter(team=OuterRef("team"))) for rows, _take in SUBSCRIBERS))
 
 

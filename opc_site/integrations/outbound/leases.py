@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from opc_site import limits
 from opc_site.engine.models import Checkpoint
 from opc_site.ids import first_id_at
-from opc_site.integrations.models import Delivery, DeliveryStatus, DestinationKind
+from opc_site.integrations.models import Delivery, DeliveryStatus, Destination, DestinationKind
 from opc_site.integrations.outbound.attempts import Outcome
 from opc_site.integrations.outbound.destinations import pause
 from opc_site.prepared import first, prepared
@@ -71,6 +71,9 @@ def hand_back(ended: Sequence[tuple[Delivery, Outcome]], unfinished: Sequence[De
 
 def forget_old() -> None:
     Delivery.objects.filter(id__lt=first_id_at(timezone.now() - KEPT_FOR), not_before=None).delete()
+    # These were queued while their destination was being deleted.
+    waiting = Delivery.objects.filter(not_before__isnull=False)
+    waiting.exclude(destination__in=Destination.objects.all()).delete()
 
 
 def _claim(kind: str, in_flight: Sequence[Delivery], now: datetime) -> list[Delivery]:
