@@ -11,7 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.utils import CursorWrapper
 from django.db.models import QuerySet
-from django.db.models.query import (  # type: ignore[attr-defined]
+from django.db.models.query import (
     FlatValuesListIterable,
     ModelIterable,
     get_related_populators,
@@ -75,9 +75,9 @@ def _cursor() -> CursorWrapper:
     cursor = connection.cursor()
     # Django's log of queries cannot read a planned one's text.
     if connection.vendor == "postgresql" and not connection.queries_logged:
-        from django.db.backends.postgresql.base import ServerBindingCursor  # type: ignore[attr-defined]
+        from django.db.backends.postgresql.base import ServerBindingCursor
 
-        cursor.cursor = ServerBindingCursor(connection.connection)
+        cursor.cursor = ServerBindingCursor(connection.connection)  # type: ignore[call-arg]
     return cursor
 
 
@@ -96,10 +96,10 @@ class Compiled:
         columns = [column for column, _sql, _alias in compiler.select[: compiler.col_count]]
         self.converters = compiler.get_converters(columns)
         self.flat = queryset._iterable_class is FlatValuesListIterable
-        self.model = queryset.model if queryset._iterable_class is ModelIterable else None
+        self.model: Any = queryset.model if queryset._iterable_class is ModelIterable else None
         if self.model:
             self.names = [columns[place].target.attname for place in compiler.klass_info["select_fields"]]
-            self.related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+            self.related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[call-arg]
 
     def rows(self, values: Sequence[str]) -> list[Any]:
         parameters = list(self.parameters)

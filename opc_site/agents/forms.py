@@ -56,7 +56,7 @@ class AgentForm(forms.Form):
     )
     runner = forms.ChoiceField(label=_("Runner"), required=False, help_text=RUNNER_HELP)
     tools = forms.Field(required=False, widget=forms.MultipleHiddenInput)
-    skills = forms.ModelMultipleChoiceField(
+    skills: forms.Field = forms.ModelMultipleChoiceField(
         None,
         label=_("Skills"),
         required=False,
