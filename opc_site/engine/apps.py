@@ -1,3 +1,4 @@
+from django.db.backends.signals import connection_created
 from django.db.models.signals import pre_delete
 from django.utils.translation import gettext_lazy as _
 
@@ -11,6 +12,7 @@ class EngineConfig(OpcApp):
     def ready(self) -> None:
         from opc_site.engine.approvals import Approval, UnknownAction
         from opc_site.engine.checkpoints import register_checkpoints
+        from opc_site.engine.clock import clock
         from opc_site.engine.controls import Suspended
         from opc_site.engine.freshness import watch_team_settings
         from opc_site.engine.funding import BudgetExhausted, open_team_budget
@@ -22,6 +24,7 @@ class EngineConfig(OpcApp):
         from opc_site.ui.navigation import add_nav_item, add_settings_tab
 
         register_checkpoints(Approval(), UnknownAction(), BudgetExhausted(), Suspended())
+        connection_created.connect(clock.set)
         team_created.connect(open_team_budget)
         pre_delete.connect(delete_team_sessions, "teams.Team")
         pre_delete.connect(tally_before_deleting, "engine.Session")

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from contextvars import ContextVar
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from opc_site.engine import bus, sql
+from opc_site.engine.clock import clock
 from opc_site.engine.journal import Journal
 from opc_site.engine.models import Event, Run, TeamBudget, Turn, TurnStatus
 from opc_site.engine.subscribers import has_subscribers
@@ -40,7 +40,7 @@ class Batch:
         # Runs from earlier transactions. One is used again if its stored revision is still the same.
         self.known = {} if known is None else known
         self.providers = providers
-        self.now = timezone.now()
+        self.now = clock.now()
         self.writes = Writes()
         self.journal = Journal()
         self.runs: dict[str, Run] = {}

@@ -38,8 +38,11 @@ def team_budget(team_id: str) -> TeamBudget:
     return budget
 
 
-def reserve(turn: Turn, *, model: Model, input_tokens: int) -> Granted | Blocked | None:
-    """Gives None if a budget is exhausted: the turn then waits for a person to raise it."""
+def reserve(turn: Turn, *, model: Model, input_tokens: int, spare: int = 0) -> Granted | Blocked | None:
+    """Gives None if a budget is exhausted: the turn then waits for a person to raise it.
+
+    `spare` of the provider's slots are left for other workers.
+    """
     run = turn.run
     budgets: dict[str, Budget] = {run.id: run, run.team_id: team_budget(run.team_id)}
     output = model.max_output
@@ -57,7 +60,7 @@ def reserve(turn: Turn, *, model: Model, input_tokens: int) -> Granted | Blocked
         if not _fits(budget, tokens + budget.reserved_tokens, usd and usd + budget.reserved_usd):
             return Blocked(scope)
     in_flight = current.get().calls_in_flight()
-    if in_flight.get(model.provider_key, 0) >= model.concurrency:
+    if in_flight.get(model.provider_key, 0) + spare >= model.concurrency:
         return Blocked(model.provider_key)
 
     in_flight[model.provider_key] = in_flight.get(model.provider_key, 0) + 1

@@ -6,7 +6,9 @@ from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
-from opc_site.llm.endpoints import Endpoint
+from django.conf import settings
+
+from opc_site.llm.endpoints import Endpoint, configured_by_environment
 from opc_site.llm.models import Kind
 
 CONNECT_SECONDS = 15
@@ -25,6 +27,12 @@ async def import_once(name: str) -> Any:
     if name not in _imported:
         _imported[name] = await asyncio.to_thread(import_module, name)
     return _imported[name]
+
+
+def first_call_imports() -> list[str]:
+    """What a call to the installation's default model imports."""
+    default = settings.OPC_MODEL.partition(":")[0] or "".join(configured_by_environment())
+    return ["anthropic" if default == Kind.ANTHROPIC else "openai", "aiohttp", "genai_prices.data"]
 
 
 async def sdk_for(endpoint: Endpoint) -> Any:

@@ -1,12 +1,14 @@
 """The django-q cluster, in which each worker process runs one long task: a shift."""
 
 import asyncio
+import gc
 import multiprocessing
 import signal
 import sys
 import time
 from collections import Counter
 from collections.abc import Callable
+from importlib import import_module
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from threading import Event
@@ -20,6 +22,7 @@ from django_q.conf import Conf, logger
 from django_q.signals import pre_execute
 from django_q.worker import worker
 
+from opc_site.llm.clients import first_call_imports
 from opc_site.worker.lifeline import GRACE_SECONDS, Lifeline
 from opc_site.worker.presence import last_touched
 from opc_site.worker.shift import work
@@ -52,6 +55,10 @@ def run_cluster(*, workers: int, supervisor: Lifeline) -> None:
     supervisor.hold()
     # django-q forks on every system, but makes its queues for the default method.
     multiprocessing.set_start_method("fork", force=True)
+    # The workers share these, and one that replaces another makes its first call without importing them.
+    for name in first_call_imports():
+        import_module(name)
+    gc.freeze()
     ShiftSentinel(workers, supervisor).start()
 
 

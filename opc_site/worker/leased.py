@@ -16,6 +16,7 @@ from opc_site.engine.rows import change
 from opc_site.worker.jobs import Job
 from opc_site.worker.leases import Lease, LeaseLost, let_go, time_out
 from opc_site.worker.lines import Lines, Slots
+from opc_site.worker.rivals import Rivals
 from opc_site.worker.store import Store
 from opc_site.worker.streaming import Streams
 
@@ -32,6 +33,7 @@ class Workplace:
 
     store: Store
     streams: Streams
+    rivals: Rivals
     lines: Lines = field(default_factory=Lines)
     slots: dict[str, Slots] = field(default_factory=lambda: defaultdict(Slots))
     draining: bool = False

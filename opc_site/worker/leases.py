@@ -1,6 +1,7 @@
 """Taking, checking and giving up the right to work on a turn."""
 
 import random
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -84,12 +85,16 @@ def _earliest(session_id: str) -> QuerySet[Turn, tuple[str, str, datetime]]:
     )
 
 
-def ready_turns(*, session_id: str, limit: int, now: datetime) -> list[Due]:
-    """The earliest ready turns, due or not. If more are due than fit, the teams take turns."""
+def ready_turns(*, session_id: str, limit: int, now: datetime, sated: Collection[str]) -> list[Due]:
+    """The earliest ready turns, due or not. If more are due than fit, the teams take turns.
+
+    The teams in `sated` get no more.
+    """
     rows = _earliest(session_id)[: limit + 1]
-    if len(rows) > limit and rows[limit][2] <= now:
+    if rows and (sated or (len(rows) > limit and rows[limit][2] <= now)):
         place = Window(RowNumber(), partition_by=F("run__team_id"), order_by="not_before")
-        fair = _ready(session_id).filter(not_before__lte=now).order_by(place, "not_before")
+        due = _ready(session_id).filter(not_before__lte=now).exclude(run__team_id__in=sated)
+        fair = due.order_by(place, "not_before")
         rows = list(fair.values_list("id", "run_id", "not_before")[: limit + 1])
     return [Due(*row) for row in rows]
 

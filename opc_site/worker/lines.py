@@ -71,6 +71,9 @@ class Lines:
             if scope in self.lines and not self.lines[scope].call_next():
                 del self.lines[scope]
 
+    def waited_for(self) -> set[str]:
+        return {scope for scope, line in self.lines.items() if line.teams}
+
     def nudge_all(self) -> None:
         """For what other workers have freed."""
         self.nudge(*self.lines)

@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import IO
 
 from django.conf import settings
-from django.db import connection
+from django.db import connection, connections
 from django.db.models import Q
 from django.db.models.functions import Now
 
+from opc_site.engine.clock import clock
 from opc_site.engine.sql import on_postgresql
 from opc_site.ids import new_id
 from opc_site.worker.models import Shift
@@ -46,6 +47,7 @@ class Presence:
         self.file = self.file or _locked_file(self.id)
         if on_postgresql() and not self.locked:
             self.locked = _advisory("pg_try_advisory_lock", self.id)
+        clock.set(connections["default"])
         expires_at = Now() + timedelta(seconds=settings.OPC_LEASE_SECONDS)
         if not Shift.objects.filter(id=self.id).update(expires_at=expires_at):
             Shift.objects.create(

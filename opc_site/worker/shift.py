@@ -1,16 +1,17 @@
 """A shift: one event loop that claims many turns and awaits their slow work together."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import NoReturn
 
 from django.conf import settings
-from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from opc_site.engine import bus
 from opc_site.engine.batch import Batch
+from opc_site.engine.clock import clock
 from opc_site.engine.duties import DUTIES, Post, until
 from opc_site.engine.models import TurnStatus
 from opc_site.llm.call import close_clients
@@ -22,11 +23,14 @@ from opc_site.worker.jobs import Job, prepare
 from opc_site.worker.leased import LOOPS, LeasedLoop, Workplace
 from opc_site.worker.leases import Lease, Running
 from opc_site.worker.presence import Presence
+from opc_site.worker.rivals import Rivals
 from opc_site.worker.store import Store
 from opc_site.worker.streaming import Streams
 from opc_site.worker.tallies import tally_forever
 
 MAX_TURNS = 4000
+# A worker that is full still takes this many turns of each team, up to a quarter more in all.
+TEAM_TURNS = 20
 SCAN_SECONDS = 1.0
 WATCH_SECONDS = 0.25
 RENEWALS_A_LEASE = 7.5
@@ -65,9 +69,10 @@ class ShiftLoop:
         self.session_id = session_id
         self.presence = Presence(session_id)
         self.store = Store(connected=self.presence.connected, claim=self._claim, start=self._start)
-        self.place = Workplace(self.store, Streams(self.store))
+        self.place = Workplace(self.store, Streams(self.store), Rivals(self.presence.id))
         self.tasks: dict[Key, asyncio.Task[None]] = {}
         self.loops: dict[Key, LeasedLoop] = {}
+        self.by_team: Counter[str] = Counter()
         self.has_company = True
         self.look_for_work, self.look_around = asyncio.Event(), asyncio.Event()
         self.posts = {} if session_id else {name: Post(self.store.call) for name in DUTIES}
@@ -112,19 +117,28 @@ class ShiftLoop:
             if post := self.posts.get(hint["duty"]):
                 post.woken.set()
             return
+        if "wants" in hint:
+            self.place.rivals.hear(hint)
+            return
         self.look_for_work.set()
         if hint.get("interrupts", True):
             self.look_around.set()
 
     def _room(self) -> int:
-        return 0 if self.place.draining else max(MAX_TURNS - len(self.tasks), 0)
+        return 0 if self.place.draining else max(MAX_TURNS + MAX_TURNS // 4 - len(self.tasks), 0)
+
+    def _is_sated(self, team_id: str, claimed: Counter[str]) -> bool:
+        is_full = len(self.tasks) + claimed.total() >= MAX_TURNS
+        return is_full and self.by_team[team_id] + claimed[team_id] >= TEAM_TURNS
 
     def _claim(self, batch: Batch) -> list[tuple[Lease, Job | Exception]]:
         claimed: list[Lease] = []
-        room, now = self._room(), timezone.now()
+        room, now, teams = self._room(), clock.now(), Counter[str]()
         for turn in batch.ready:
             mine = self.session_id in ("", turn.run.session_id)
-            if mine and len(claimed) < room and turn.status == TurnStatus.READY and turn.not_before <= now:
+            due = turn.status == TurnStatus.READY and turn.not_before <= now
+            if mine and due and len(claimed) < room and not self._is_sated(turn.run.team_id, teams):
+                teams[turn.run.team_id] += 1
                 claimed.append(leases.claim(turn, shift_id=self.presence.id))
         return prepare(claimed)
 
@@ -133,28 +147,31 @@ class ShiftLoop:
             key = lease.turn_id, lease.fence
             if not isinstance(job, Exception):
                 self.loops[key] = import_string(LOOPS[job.loop])(self.place, lease, job)
+                self.by_team[job.team_id] += 1
             loop = job if isinstance(job, Exception) else self.loops[key]
             self.tasks[key] = asyncio.create_task(carry_out(self.store, lease, loop))
             self.tasks[key].add_done_callback(partial(self._finished, key))
 
     def _finished(self, key: Key, task: asyncio.Task[None]) -> None:
         del self.tasks[key]
-        self.loops.pop(key, None)
+        if loop := self.loops.pop(key, None):
+            self.by_team[loop.job.team_id] -= 1
 
     async def _claim_forever(self) -> NoReturn:
         while True:
             self.look_for_work.clear()
             pause = SCAN_SECONDS
             if limit := min(self._room(), leases.CLAIM_SIZE):
+                sated = [team_id for team_id in self.by_team if self._is_sated(team_id, Counter())]
                 find = partial(
-                    leases.ready_turns, session_id=self.session_id, limit=limit, now=timezone.now()
+                    leases.ready_turns, session_id=self.session_id, limit=limit, now=clock.now(), sated=sated
                 )
-                ready, now = await self.store.call(find), timezone.now()
+                ready, now = await self.store.call(find), clock.now()
                 if due := [each for each in ready[:limit] if each.not_before <= now]:
                     offer = partial(leases.offer, [each.turn_id for each in due])
                     await self.store.write({each.run_id for each in due}, offer)
                 if later := ready[len(due) :]:
-                    pause = min(pause, (later[0].not_before - timezone.now()).total_seconds())
+                    pause = min(pause, (later[0].not_before - clock.now()).total_seconds())
             await until(self.look_for_work, pause)
 
     async def _survey_forever(self) -> NoReturn:
@@ -193,6 +210,8 @@ class ShiftLoop:
             if self.has_company and await self.store.call(self.presence.dismiss_the_dead):
                 self.look_around.set()
                 self.look_for_work.set()
+            if self.has_company and (wanted := self.place.slots.keys() & self.place.lines.waited_for()):
+                await self.store.call(partial(bus.publish, bus.WORK, self.place.rivals.pleas(wanted)))
             self.place.lines.nudge_all()
             await asyncio.sleep(WATCH_SECONDS)
 

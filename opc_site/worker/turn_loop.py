@@ -1,9 +1,13 @@
 """One turn's slow work: asking the model and running actions, with a commit after each."""
 
+import logging
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+from django.conf import settings
 
 from opc_site.engine.budgets import Blocked, Granted, reserve, settle
 from opc_site.engine.gate import Ruling, ruling
@@ -22,6 +26,8 @@ from opc_site.worker import steps
 from opc_site.worker.jobs import Job
 from opc_site.worker.leased import Halted, LeasedLoop, Workplace
 from opc_site.worker.leases import Lease, attempt_failed, let_go
+
+log = logging.getLogger(__name__)
 
 # A quick write gets this long to finish after a stop, so that its outcome is known.
 ACTION_GRACE_SECONDS = 0.5
@@ -55,6 +61,7 @@ class TurnLoop(LeasedLoop):
         # No fewer tokens than the next request will have.
         self.input_tokens = 0
         self.has_slot = False
+        self.spare_slots = 0
 
     async def run(self) -> None:
         try:
@@ -153,7 +160,12 @@ class TurnLoop(LeasedLoop):
             blocked, at_front = step.next, blocked is not None
 
     async def _commit_with_leftovers(self, action_id: str, write: Write) -> Step:
-        outcome = await off_loop(Workspace(self.job.session_id).record_changes)
+        try:
+            outcome = await off_loop(Workspace(self.job.session_id).record_changes)
+        except ToolError as error:
+            # As on a full disk. The next claim of the turn tries again.
+            log.warning("What action %s changed could not be recorded: %s", action_id, error)
+            return await self._keep(write)
 
         def both(turn: Turn) -> Action | None:
             steps.record_leftovers(turn, action_id=action_id, outcome=outcome)
@@ -170,11 +182,17 @@ class TurnLoop(LeasedLoop):
         if model and not self.has_slot:
             self.has_slot = place.slots[model.provider_key].try_take(model.concurrency)
         provider = model.provider_key if model else ""
+        self.spare_slots, began = place.rivals.ahead(provider), time.monotonic()
         step = await self.commit(partial(self._apply, write), provider)
+        if isinstance(step.next, Order) and time.monotonic() - began > settings.OPC_LEASE_SECONDS / 2:
+            # This worker may have been frozen, and a person told that the action's outcome is unknown.
+            await place.store.write([self.lease.run_id], self.lease.current_turn)
         self.input_tokens += step.added_tokens
         for message in step.appended:
             self.job.history.add(message)
-        if not isinstance(step.next, Granted):
+        if isinstance(step.next, Granted):
+            place.rivals.served(provider)
+        else:
             self._free_slot()
         if not isinstance(step.next, Blocked):
             place.lines.nudge(self.lease.run_id, self.job.team_id, provider)
@@ -194,7 +212,8 @@ class TurnLoop(LeasedLoop):
         elif turn.interrupted:
             let_go(turn)
         elif turn.status == TurnStatus.RUNNING and self.model and self.has_slot:
-            after = reserve(turn, model=self.model, input_tokens=self._capped(self.input_tokens + tokens))
+            bound = self._capped(self.input_tokens + tokens)
+            after = reserve(turn, model=self.model, input_tokens=bound, spare=self.spare_slots)
         return Step(appended, tokens, after, over=turn.status != TurnStatus.RUNNING)
 
     def _capped(self, tokens: int) -> int:

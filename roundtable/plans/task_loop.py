@@ -8,8 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from django.utils import timezone
-
+from opc_site.engine.clock import clock
 from opc_site.engine.models import Turn, TurnStatus
 from opc_site.tools.mcp.server import ServerError
 from opc_site.tools.tool import Outcome, OutcomeUnknown
@@ -184,7 +183,7 @@ class TaskLoop(LeasedLoop):
                 return await self._recall(Ending(TaskStatus.CANCELLED))
             if lost:
                 return await self._recall(failure(lost, interrupts=True))
-            if timezone.now() > task.deadline:
+            if clock.now() > task.deadline:
                 return await self._recall(failure("It timed out.", code="timeout"))
             if isinstance(status, JobStatus) and status.state == State.LIVE:
                 if (percent := int(min(max(status.progress.percent, 0), 99))) != task.percent:
