@@ -209,7 +209,11 @@ if environment.text("DATABASE_URL"):
     idle_ms = int(OPC_LEASE_SECONDS * 1000 * 2 / 3)
     options = database.setdefault("OPTIONS", {})
     options["options"] = f"{options.get('options', '')} -c idle_in_transaction_session_timeout={idle_ms}"
-    options.setdefault("connect_timeout", 10)
+    options.setdefault("connect_timeout", 5)
+    # Across a partition neither end is told. Each gives the connection up, instead of waiting for hours.
+    for name, value in {"keepalives_idle": 5, "keepalives_interval": 2, "tcp_user_timeout": 20_000}.items():
+        options.setdefault(name, value)
+        options["options"] += f" -c tcp_{name.removeprefix('tcp_')}={options[name]}"
     # It applies only to the queries of opc_site.prepared.
     options.setdefault("prepare_threshold", 1)
     # By this name, a process that starts sees whether the others have the same secret key.

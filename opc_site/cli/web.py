@@ -3,6 +3,7 @@
 import asyncio
 import signal
 import socket
+from functools import partial
 from typing import Any
 
 from daphne.server import Server
@@ -13,18 +14,31 @@ from twisted.internet import reactor
 
 from opc_site.engine.sql import on_postgresql
 
-POOL = {"min_size": 2, "max_size": 20, "timeout": 10}
+# Left to reconnect by itself, the pool would double its pauses. A request that finds it short tries at once.
+POOL = {"min_size": 2, "max_size": 20, "timeout": 10, "reconnect_timeout": 2}
 
 
 def run_web(listener: socket.socket) -> None:
     if on_postgresql():
         connection.settings_dict["OPTIONS"]["pool"] = POOL
-        connection.settings_dict.update(CONN_MAX_AGE=0, CONN_HEALTH_CHECKS=True)
+        connection.settings_dict.update(CONN_MAX_AGE=0)
+        # Django has no setting for a check of our own.
+        pool: Any = connection.pool  # type: ignore[attr-defined]
+        pool._check = partial(_check, pool)
     else:
         connection.settings_dict["CONN_MAX_AGE"] = None
     host = listener.getsockname()[0]
     settings.ALLOWED_HOSTS.append(f"[{host}]" if ":" in host else host)
     WebServer(listener).run()
+
+
+def _check(pool: Any, pooled: Any) -> None:
+    """Connections break together, and a request that met them one by one would time out."""
+    try:
+        pool.check_connection(pooled)
+    except Exception:
+        pool.check()
+        raise
 
 
 class WebServer(Server):
