@@ -51,8 +51,8 @@ class ModelRequest:
 class ModelServer:
     """A context manager. `url` ends in /v1; `root`, which Anthropic's SDK takes, does not."""
 
-    def __init__(self, script=default_script):
-        self.script = script
+    def __init__(self, script=default_script, host="127.0.0.1"):
+        self.script, self.host = script, host
         self.requests = []
         self.active = self.peak = 0
         self.errors = []
@@ -86,8 +86,8 @@ class ModelServer:
         app.router.add_route("*", "/{path:.*}", self._serve)
         self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.01, access_log=None)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=2048).start()
-        self.root = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        await web.TCPSite(self._runner, self.host, 0, backlog=2048).start()
+        self.root = f"http://{self.host}:{self._runner.addresses[0][1]}"
         self.url = f"{self.root}/v1"
 
     async def _serve(self, http):

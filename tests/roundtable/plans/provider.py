@@ -123,12 +123,12 @@ class Provider:
 
 
 @contextmanager
-def serving(provider):
+def serving(provider, tools=TOOLS, host="127.0.0.1"):
     """Gives the provider its `url`. An answer that is text goes out as it is."""
 
     async def list_tools(context, params):
         return types.ListToolsResult(
-            tools=[types.Tool(name=n, input_schema={"type": "object"}) for n in TOOLS]
+            tools=[types.Tool(name=n, input_schema={"type": "object"}) for n in tools]
         )
 
     async def call_tool(context, params):
@@ -137,11 +137,11 @@ def serving(provider):
         text = answer if isinstance(answer, str) else json.dumps(answer)
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)])
 
-    app = Server("wiki", on_list_tools=list_tools, on_call_tool=call_tool).streamable_http_app()
+    app = Server("wiki", on_list_tools=list_tools, on_call_tool=call_tool).streamable_http_app(host=host)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with socket.create_server((host, 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        provider.url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+        provider.url = f"http://{host}:{listener.getsockname()[1]}/mcp"
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()
         yield provider

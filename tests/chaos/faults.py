@@ -1,0 +1,132 @@
+"""What can go wrong. A fault says whether it struck, and leaves its own repair for later."""
+
+import math
+import os
+import signal
+import time
+from contextlib import suppress
+
+import psutil
+
+from tests.chaos.owner import DATABASE_AWAY
+from tests.chaos.stage import descendants
+from tests.support.server import POSTGRESQL
+
+DROP = """
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database()
+    AND application_name LIKE 'opc key %' AND (pid + {odd}) % {every} = 0
+"""
+
+
+class Faults:
+    def __init__(self, stage, clusters, random, *, postgresql=None):
+        """`postgresql` is a server that may be crashed."""
+        self.stage, self.clusters, self.random, self.postgresql = stage, clusters, random, postgresql
+        self.lease = float(stage.environment["OPC_LEASE_SECONDS"])
+        # By what is broken: when to repair it, and how.
+        self.repairs = {}
+
+    def menu(self):
+        """Each fault, as often as it is to be drawn."""
+        faults = [self.kill_a_worker] * 5 + [self.kill_a_sentinel, self.kill_the_web_process] * 2
+        faults += [self.kill_a_cluster, self.drain_a_cluster, self.freeze_a_worker, self.freeze_a_cluster]
+        faults += [self.drop_connections] * 4 * bool(POSTGRESQL)
+        return (
+            faults
+            + [self.crash_postgresql] * bool(self.postgresql)
+            + [self.fill_the_disk] * bool(self.stage.disk)
+        )
+
+    def mend(self, *, now=False):
+        """Also restarts the commands that have ended, as a service manager would."""
+        for broken, (due, repair) in list(self.repairs.items()):
+            if now or due <= time.monotonic():
+                del self.repairs[broken]
+                repair()
+        if self.postgresql and not self.repairs.keys() & {"postgresql", "disk"}:
+            self.postgresql.start()
+        for cluster in self.clusters:
+            if cluster.popen.poll() is not None:
+                cluster.restart()
+
+    def kill_a_worker(self):
+        return _send(signal.SIGKILL, self.stage.workers(self._cluster())[:1])
+
+    def kill_a_sentinel(self):
+        cluster = self._cluster()
+        return self.stage.workers(cluster) and _send(signal.SIGKILL, descendants(cluster, recursive=False))
+
+    def kill_the_web_process(self):
+        return _send(signal.SIGKILL, descendants(self.random.choice(self.stage.webs), recursive=False))
+
+    def kill_a_cluster(self):
+        if workers := self.stage.workers(cluster := self._cluster()):
+            cluster.kill()
+        return workers
+
+    def drain_a_cluster(self):
+        if workers := self.stage.workers(cluster := self._cluster()):
+            cluster.popen.terminate()
+        return workers
+
+    def freeze_a_worker(self):
+        """Its sentinel may kill it before it thaws."""
+        cluster = self._cluster()
+        return self._freeze(cluster, self.stage.workers(cluster))
+
+    def freeze_a_cluster(self):
+        """Nobody can kill it, so it wakes with leases that it has lost."""
+        cluster = self._cluster()
+        return self.stage.workers(cluster) and self._freeze(cluster, descendants(cluster))
+
+    def drop_connections(self):
+        with suppress(*DATABASE_AWAY):
+            drop = DROP.format(odd=self.random.randrange(2), every=self.random.randint(1, 2))
+            return self.stage.site.query(drop)
+
+    def crash_postgresql(self):
+        if crashed := self.postgresql.crash():
+            self._later("postgresql", self.random.uniform(0, 1), lambda: None)
+        return crashed
+
+    def fill_the_disk(self):
+        if "disk" in self.repairs:
+            return False
+        ballast = self.stage.disk / "ballast"
+        with ballast.open("wb", buffering=0) as file:
+            size = 1 << 28
+            while size >= 512:
+                try:
+                    os.posix_fallocate(file.fileno(), os.fstat(file.fileno()).st_size, size)
+                except OSError:
+                    size //= 2
+        self._later("disk", self.random.uniform(0.5, 1.5 * self.lease), ballast.unlink)
+        return True
+
+    def _cluster(self):
+        """One that is not frozen. At most one is."""
+        return self.random.choice([each for each in self.clusters if each not in self.repairs])
+
+    def _freeze(self, cluster, parts):
+        if self.repairs.keys() & set(self.clusters) or not _send(signal.SIGSTOP, parts):
+            return False
+        self.stage.absences.append(absence := [time.monotonic(), math.inf])
+
+        def thaw():
+            _send(signal.SIGCONT, parts)
+            absence[1] = time.monotonic()
+
+        self._later(cluster, self.lease + self.random.uniform(0.7, 2), thaw)
+        return True
+
+    def _later(self, broken, seconds, repair):
+        self.repairs[broken] = time.monotonic() + seconds, repair
+
+
+def _send(number, processes):
+    reached = False
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
+            reached = True
+    return reached

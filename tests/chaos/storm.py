@@ -1,0 +1,83 @@
+"""Faults, one after another and on top of each other, while runs keep starting."""
+
+import random
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+from tests.chaos import checker
+from tests.chaos.faults import Faults
+from tests.chaos.stage import SKEWS, Stage
+from tests.chaos.workload import MIX, STALL_SECONDS, Script
+
+# Runs that make no progress for this long, with nothing broken, are stuck.
+STUCK_SECONDS = 90
+
+
+@dataclass
+class Report:
+    figures: dict
+    breaches: list
+    logs: str
+    facts: object = None
+
+
+def storm(*, seed, faults, runs, minutes=0, only=(), lease=3, postgresql=None, disk=None, **environment):
+    """`only` names the faults to inject, in turn. Otherwise they are drawn from all that are possible.
+
+    With `minutes`, no more are injected after that time.
+    """
+    chance, script = random.Random(seed), Script(seed, delay=(0.05, 0.6), mishaps=0.05)
+    environment |= {"OPC_LEASE_SECONDS": lease, "OPC_MODEL_STALL_SECONDS": STALL_SECONDS}
+    with Stage(script, disk=disk, **environment) as stage:
+        clusters = [stage.site.start("worker", CHAOS_CLOCK=skew) for skew in SKEWS[::2]]
+        owner = stage.open(stage.site.web(CHAOS_CLOCK=SKEWS[1]))
+        havoc, struck = Faults(stage, clusters, chance, postgresql=postgresql), Counter()
+        began = time.monotonic()
+        for number in range(faults):
+            if minutes and time.monotonic() > began + minutes * 60:
+                break
+            # There is always work for the fault to strike.
+            while len(owner.jobs) < runs * (number + 1) / faults or len(owner.unfinished) < len(MIX):
+                owner.start(MIX[len(owner.jobs) % len(MIX)])
+            let_work(stage, havoc, requests=chance.randint(1, 8))
+            menu = [getattr(havoc, only[number % len(only)])] if only else havoc.menu()
+            while not (fault := chance.choice(menu))():
+                let_work(stage, havoc, requests=1)
+            struck[fault.__name__.replace("_", " ")] += 1
+            if struck.total() % 50 == 0:
+                print(
+                    f"{struck.total()} faults, {len(owner.unfinished)} of {len(owner.jobs)} runs live",
+                    flush=True,
+                )
+        finish(stage, havoc.mend)
+        havoc.mend(now=True)
+        return report(stage, {"faults": dict(struck), "faults of the provider": dict(script.injected)})
+
+
+def let_work(stage, havoc, *, requests):
+    """Paces faults by the work done, so that a slow machine sees the same storm as a fast one."""
+    wanted, deadline = stage.script.count + requests, time.monotonic() + 2 * havoc.lease
+    while stage.script.count < wanted and time.monotonic() < deadline:
+        havoc.mend()
+        time.sleep(0.03)
+
+
+def finish(stage, meanwhile=lambda: None, *, patience=STUCK_SECONDS):
+    """Waits until the runs have ended, or are stuck. The checker tells which."""
+    progress, deadline = None, 0
+    while not stage.owner.is_done:
+        if progress != (progress := (stage.script.count, len(stage.owner.unfinished))):
+            deadline = time.monotonic() + patience
+        if time.monotonic() > deadline:
+            return
+        meanwhile()
+        time.sleep(0.05)
+
+
+def report(stage, figures, *more_rules, shortfalls=()):
+    facts = checker.gather(stage)
+    figures |= checker.figures(facts)
+    figures |= {"the owner's answers": dict(stage.owner.answers), "setbacks": dict(stage.owner.setbacks)}
+    breaches = [*map(repr, stage.model.errors), *shortfalls, *checker.breaches(facts, *more_rules)]
+    return Report(figures, breaches, stage.logs, facts)
