@@ -15,16 +15,16 @@ MOST_GROWTH = 0.05
 
 
 def soak(*, seed, runs, sockets, minutes):
-    script = Script(seed, delay=(30, 150))
-    with Stage(script, OPC_MODEL_CONCURRENCY=10 * runs) as stage:
+    script = Script(seed, delay=(10, 340))
+    with Stage(script, OPC_MODEL_CONCURRENCY=10 * runs, OPC_MODEL_STALL_SECONDS=400) as stage:
         server = stage.site.serve()
         owner, watched, samples = stage.open(server), set(), []
 
         def top_up():
             # A few more than asked for, since a replacement takes a moment to start.
             watched.intersection_update(owner.unfinished)
-            while len(owner.unfinished) < runs * 1.03:
-                watch = len(watched) < sockets * 1.03
+            while len(owner.unfinished) < runs * 1.05:
+                watch = len(watched) < sockets * 1.05
                 job = owner.start(KINDS[len(owner.jobs) % len(KINDS)], watch=watch)
                 watched.update([job.name] * watch)
             assert not owner.errors, owner.errors
@@ -44,7 +44,7 @@ def soak(*, seed, runs, sockets, minutes):
                 print(f"{elapsed:.0f} s: runs, sockets, MB", *map(round, samples[-1]), flush=True)
         used = cpu_seconds(server.parts()) - used
         script.delay = (0, 0)
-        finish(stage, patience=240)
+        finish(stage, patience=400)
 
         live, open_sockets, *memory = zip(*samples, strict=True)
         web, worker, total = map(_quarters, memory)
