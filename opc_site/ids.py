@@ -1,7 +1,7 @@
 import secrets
 import time
 from collections.abc import Collection
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Self
 
 from django.db import models
@@ -20,6 +20,10 @@ def new_id() -> str:
 def first_id_at(moment: datetime) -> str:
     """Sorts before every id made from then on, so a table's key also finds its rows by age."""
     return f"{int(moment.timestamp() * 1_000_000):013x}"
+
+
+def made_at(row_id: str) -> datetime:
+    return datetime.fromtimestamp(int(row_id[:TIME_DIGITS], 16) / 1_000_000, UTC)
 
 
 class IdField(models.CharField[str, str]):

@@ -67,6 +67,7 @@ INSTALLED_APPS = [
     "opc_site.live",
     "opc_site.knowledge",
     "opc_site.integrations",
+    "opc_site.clients",
     "opc_site.cli",
     "roundtable",
     "roundtable.plans",

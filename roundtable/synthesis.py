@@ -19,6 +19,7 @@ class AnswerTurn(TurnKind):
 
     name = "answer"
     doing = _("answering")
+    writes_answer = True
 
     def prompt(self, turn: Turn) -> str:
         table = table_by_id(turn.run, turn.subject)

@@ -42,6 +42,8 @@ class TurnKind:
     """Every method runs under the run's lock, and does no I/O beyond the database."""
 
     name: str
+    # Its text becomes the run's answer, so a chat client is sent it while it is written.
+    writes_answer = False
     # Completes "{agent} is ...".
     doing: StrOrPromise
     reach = Reach.ALL

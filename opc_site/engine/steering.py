@@ -41,18 +41,35 @@ def send_message(*, session: Session, text: str, by: User | None, about: str = "
         session, run = lock_last_run(session.id)
         if about and not (run and _has_subject(run, about)):
             raise ValidationError({"work_item": _("This session's latest run has no such work item.")})
-        assign(session, active_at=batch.now, archived_at=None, title=session.title or _title(text))
+        assign(session, active_at=batch.now, archived_at=None, title=session.title or title_from(text))
         completed = run and run.status == RunStatus.COMPLETED
         if run and completed and mode_of(run).follow_up(run, text=text, by=by, about=about):
             return run
         if run is None or not run.is_live:
             return start_run(session, goal=text, by=by, after=run)
-        if questions := [each for each in pending(run) if not CHECKPOINT_KINDS[each.kind].choices]:
+        if questions := [each for each in pending(run) if is_question(each)]:
             resolve(questions[-1], Response(by=by, text=text))
         else:
             direct(run, text=text, by=by, about=about)
         advance_later(run)
     return run
+
+
+def relay_message(*, session: Session, text: str, by: User | None) -> Run:
+    """A message from a program that must decide nothing.
+
+    Text would resume a stopped run, send a delivery back, or change the work that a person is weighing.
+    """
+    with batched():
+        _session, run = lock_last_run(session.id)
+        waiting = pending(run) if run and run.is_live else []
+        if waiting and not any(map(is_question, waiting)):
+            raise Conflict(_("This run waits for a decision, which only a person can make, in OPC."))
+        return send_message(session=session, text=text, by=by)
+
+
+def is_question(checkpoint: Checkpoint) -> bool:
+    return not CHECKPOINT_KINDS[checkpoint.kind].choices
 
 
 def respond(
@@ -106,7 +123,7 @@ def _still_pending(run: Run, checkpoint: Checkpoint) -> Checkpoint:
     return checkpoint
 
 
-def _title(text: str) -> str:
+def title_from(text: str) -> str:
     line = text[: TITLE_LENGTH * 2].partition("\n")[0]
     title = shorten(line, TITLE_LENGTH, placeholder="…")
     # Text with no spaces, such as Chinese, cannot be shortened at a word.

@@ -44,3 +44,8 @@ class Client:
         frame = self.frames.popleft()
         self.size -= len(frame[1])
         return frame
+
+    def take_all(self) -> deque[tuple[int, str]]:
+        frames, self.frames, self.size = self.frames, deque(), 0
+        self.filled.clear()
+        return frames

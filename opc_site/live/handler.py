@@ -5,7 +5,7 @@ SQLite opens the database anew in it. That serves asynchronous views, and OPC ha
 """
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Coroutine
 from contextlib import suppress
 from typing import IO, Any
 
@@ -16,24 +16,27 @@ from django.db import close_old_connections
 from django.http import HttpResponseBase
 from django.urls import set_script_prefix
 
-THREADS = 32
+from opc_site.live.handover import Handover, threads
 
 
 class PooledHandler(ASGIHandler):
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
-        self.threads = ThreadPoolExecutor(THREADS, "request")
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         loop = asyncio.get_running_loop()
         with suppress(RequestAborted), await self.read_body(receive) as body:
-            response = await loop.run_in_executor(self.threads, self.respond, scope, body)
+            response = await loop.run_in_executor(threads, self.respond, scope, body)
+            if isinstance(response, Handover):
+                if await unless_left(response.serve(scope, send), receive):
+                    await response.left()
+                return None
             if not response.streaming:
                 return await self.send_response(response, send)
             try:
-                await self.stream(response, receive, send)
+                await unless_left(self.send_response(response, send), receive)
             finally:
-                await loop.run_in_executor(self.threads, response.close)
+                await loop.run_in_executor(threads, response.close)
 
     def respond(self, scope: Any, body: IO[bytes]) -> HttpResponseBase:
         set_script_prefix(get_script_prefix(scope))
@@ -47,14 +50,16 @@ class PooledHandler(ASGIHandler):
             response.close()
         return response
 
-    async def stream(self, response: HttpResponseBase, receive: Any, send: Any) -> None:
-        """Ends early if the client leaves, which is the only message that can still come."""
-        tasks = [asyncio.create_task(self.send_response(response, send)), asyncio.create_task(receive())]
-        try:
-            done, _pending = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
-        for task in done:
-            task.result()
+
+async def unless_left(reply: Coroutine[Any, Any, None], receive: Any) -> bool:
+    """Ends early, with True, if the client leaves, which is the only message that can still come."""
+    tasks = [asyncio.create_task(reply), asyncio.create_task(receive())]
+    try:
+        done, _pending = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    for task in done:
+        task.result()
+    return tasks[0] not in done

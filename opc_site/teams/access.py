@@ -6,6 +6,7 @@ from copy import copy
 from functools import wraps
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import ValidationError
@@ -93,6 +94,11 @@ def _in_another_team(request: TeamRequest, role: Role, view: View) -> HttpRespon
             messages.info(request, _("Switched to the team %s.") % member.team.name)
             return redirect(request.get_full_path())
     return None
+
+
+def origin_of(request: HttpRequest) -> str:
+    """The address to put in links that leave OPC."""
+    return settings.OPC_URL or f"{request.scheme}://{request.get_host()}"
 
 
 def is_htmx(request: HttpRequest) -> bool:

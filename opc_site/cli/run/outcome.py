@@ -8,11 +8,11 @@ from django.utils import timezone
 
 from opc_site.cli.run.asking import DELIVERY, describe
 from opc_site.cli.run.files import tell_files
-from opc_site.cli.run.progress import agent_names
 from opc_site.cli.terminal import show, tell
 from opc_site.engine.api.descriptions import describe_run
 from opc_site.engine.models import Run, RunStatus
 from opc_site.engine.modes import mode_of
+from opc_site.engine.narration import agent_names
 from opc_site.llm.local import warnings_about
 from opc_site.teams.api.codec import JsonRenderer
 from opc_site.ui import formats

@@ -34,6 +34,8 @@ class TeamView(GenericAPIView):
     team_field = "team"
     # The unique field that lists are sorted and paged by.
     ordering = "id"
+    # Whether the reply to a POST is kept for its Idempotency-Key.
+    keyed = True
 
     def prepare(self, request: ApiRequest) -> None:
         """Override to do a POST's slow work, and keep the result on `self`.
@@ -58,7 +60,7 @@ class TeamView(GenericAPIView):
             raise NotFound
         if "%00" in request.META.get("QUERY_STRING", ""):
             raise ParseError(_("Text cannot hold the NUL character. Remove it."))
-        if request.method == "POST" and (handler := getattr(self, "post", None)):
+        if request.method == "POST" and self.keyed and (handler := getattr(self, "post", None)):
             self.post = partial(self._post_once, handler)
 
     def check_permissions(self, request: Any) -> None:

@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from opc_site.teams import services
-from opc_site.teams.access import TeamRequest, team_page
+from opc_site.teams.access import TeamRequest, origin_of, team_page
 from opc_site.teams.forms import EmailForm, PasswordForm, TokenForm
 from opc_site.teams.models import Member, Token
 from opc_site.teams.passwords import change_email
@@ -27,12 +27,11 @@ def tokens(request: TeamRequest) -> HttpResponse:
     form, issued = TokenForm(request.POST or None), ""
     if form.is_valid():
         form, issued = TokenForm(), services.issue_token(member=request.member, **form.cleaned_data)
-    origin = settings.OPC_URL or f"{request.scheme}://{request.get_host()}"
     context = {
         "form": form,
         "issued": issued,
         "tokens": tokens_seen_by(request.member).select_related("member__user").order_by("-id"),
-        "example": f'curl -H "Authorization: Bearer $TOKEN" {origin}/api/v1/agents/',
+        "example": f'curl -H "Authorization: Bearer $TOKEN" {origin_of(request)}/api/v1/agents/',
     }
     return render(request, "teams/tokens.html", context)
 

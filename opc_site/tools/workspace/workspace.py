@@ -2,6 +2,7 @@ import io
 import os
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -85,14 +86,20 @@ class Workspace:
         with self.open_version(digest) as file:
             return file.read(limits.EDIT_BYTES + 1)
 
+    @contextmanager
+    def lines(self, path: str) -> Iterator[Iterator[str]]:
+        """The file's text as agents read it. Raises NotText if it has none."""
+        with (
+            paths.open_file(self._store.root, path := paths.clean(path)) as file,
+            text_lines(self._store, path, file) as lines,
+        ):
+            yield lines
+
     def preview(self, path: str) -> str:
         """The start of the file's text as agents read it, or a note on why it has none."""
         path, shown, room = paths.clean(path), [], PREVIEW_CHARACTERS
         try:
-            with (
-                paths.open_file(self._store.root, path) as file,
-                text_lines(self._store, path, file) as lines,
-            ):
+            with self.lines(path) as lines:
                 for line in lines:
                     room -= len(line)
                     if room < 0:
