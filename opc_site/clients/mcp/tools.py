@@ -15,10 +15,10 @@ from opc_site.engine.calls import Part
 from opc_site.engine.controls import cancel_run
 from opc_site.engine.files import upload_file
 from opc_site.engine.models import Run, RunStatus
-from opc_site.engine.pages.takers import TAKERS, Taker
+from opc_site.engine.pages.takers import takers_of
 from opc_site.engine.sessions import create_session, delete_session
 from opc_site.engine.steering import relay_message
-from opc_site.teams.models import Member, Role, Team
+from opc_site.teams.models import Member, Role
 from opc_site.text import storable
 from opc_site.tools.workspace import Workspace
 from opc_site.tools.workspace.decoding import NotText
@@ -63,12 +63,6 @@ class Tool(Part):
         raise NotImplementedError
 
 
-def _takers(team: Team) -> dict[str, Taker]:
-    """The team's default roundtable comes first, and single agents, who may be thousands, last."""
-    kinds = sorted(TAKERS.values(), key=lambda takers: bool(takers.description))
-    return {f"{takers.name}:{taker.slug}": taker for takers in kinds for taker in takers.find(team)}
-
-
 class ListTakers(Tool):
     """Lists who can take a goal: saved roundtables, organizations, the recruiter and single agents."""
 
@@ -77,7 +71,7 @@ class ListTakers(Tool):
     def perform(self, caller: Caller) -> dict[str, Any]:
         found = [
             {"taker": key, "name": taker.name, "description": taker.description[:SUMMARY_CHARACTERS]}
-            for key, taker in _takers(caller.member.team).items()
+            for key, taker in takers_of(caller.member.team).items()
             if self.containing.casefold() in f"{key} {taker.name} {taker.description}".casefold()
         ]
         return {"takers": found[:LISTED_TAKERS], "total": len(found)}
@@ -97,7 +91,7 @@ class StartRun(Tool):
 
     def perform(self, caller: Caller) -> Watch:
         team, by = caller.member.team, caller.member.user
-        takers = _takers(team)
+        takers = takers_of(team)
         if not (
             taker := takers.get(self.taker or next((key for key in takers if key.startswith("saved:")), ""))
         ):

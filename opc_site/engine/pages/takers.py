@@ -44,3 +44,9 @@ TAKERS = {"saved": Takers("saved", _("Saved"), "users-round", _saved)}
 
 def register_takers(takers: Takers) -> None:
     TAKERS[takers.name] = takers
+
+
+def takers_of(team: Team) -> dict[str, Taker]:
+    """The team's default comes first, and single agents, who may be thousands, last."""
+    kinds = sorted(TAKERS.values(), key=lambda takers: bool(takers.description))
+    return {f"{takers.name}:{taker.slug}": taker for takers in kinds for taker in takers.find(team)}

@@ -4,9 +4,9 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from opc_site.integrations.editing import IntegrationForm
-from opc_site.integrations.links import origin_of
 from opc_site.integrations.models import DestinationKind, Notifier, Webhook
 from opc_site.integrations.outbound import bodies, destinations
+from opc_site.teams.access import origin_of
 
 
 def events_field(kind: str) -> forms.MultipleChoiceField:

@@ -6,9 +6,9 @@ from rest_framework.decorators import action
 from rest_framework.response import Response
 
 from opc_site.integrations.api import IntegrationViewSet
-from opc_site.integrations.links import origin_of
 from opc_site.integrations.models import Schedule, Starter, Trigger
 from opc_site.integrations.starting import schedules, starters, triggers
+from opc_site.teams.access import origin_of
 from opc_site.teams.api.base import ApiRequest
 from opc_site.teams.models import Role
 

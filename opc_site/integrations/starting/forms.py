@@ -6,9 +6,9 @@ from django.utils.translation import gettext_lazy as _
 from opc_site.engine.models import WritePolicy
 from opc_site.engine.pages.takers import TAKERS
 from opc_site.integrations.editing import IntegrationForm
-from opc_site.integrations.links import origin_of
 from opc_site.integrations.models import USUAL_RUNS_PER_HOUR, Schedule, Trigger
 from opc_site.integrations.starting import schedules, triggers
+from opc_site.teams.access import origin_of
 from opc_site.teams.models import Team
 from opc_site.teams.time_zones import time_zones
 

@@ -12,12 +12,11 @@ from opc_site import limits
 from opc_site.engine.locking import batched
 from opc_site.engine.models import Run
 from opc_site.engine.modes import SessionSettings, parse
-from opc_site.engine.pages.takers import TAKERS, Taker
+from opc_site.engine.pages.takers import takers_of
 from opc_site.engine.sessions import create_session
 from opc_site.engine.steering import send_message
 from opc_site.ids import first_id_at
 from opc_site.integrations.models import Firing, Starter
-from opc_site.teams.models import Team
 
 KEPT_FOR = timedelta(days=30)
 
@@ -29,11 +28,6 @@ class Changes(TypedDict, total=False):
     write_policy: str
     budget_usd: Decimal | None
     active: bool
-
-
-def takers_of(team: Team) -> dict[str, Taker]:
-    """The team's default comes first."""
-    return {f"{name}:{taker.slug}": taker for name, each in TAKERS.items() for taker in each.find(team)}
 
 
 def apply_changes(starter: Starter, changes: Changes) -> None:

@@ -11,11 +11,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from opc_site.integrations.editing import edit_page, find, secret_to_show, show_once
-from opc_site.integrations.links import origin_of
 from opc_site.integrations.models import Schedule, Starter, Trigger
 from opc_site.integrations.starting import cron, schedules, starters, triggers
 from opc_site.integrations.starting.forms import ScheduleForm, TimeZoneForm, TriggerForm
-from opc_site.teams.access import TeamRequest, role_too_low, team_page
+from opc_site.teams.access import TeamRequest, origin_of, role_too_low, team_page
 from opc_site.teams.models import Role
 from opc_site.teams.services import set_time_zone
 
