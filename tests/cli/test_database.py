@@ -1,5 +1,3 @@
-from django.db import connection
-
 from tests.support.server import POSTGRESQL
 
 if POSTGRESQL:
@@ -23,12 +21,11 @@ else:
 ROWS = ["SELECT app, name FROM django_migrations", "SELECT codename FROM auth_permission"]
 
 
-def test_a_new_database_is_as_its_migrations_would_have_made_it(db, site):
+def test_a_new_database_is_as_its_migrations_would_have_made_it(site, empty_site):
     """If a migration's own SQL makes this fail, `_create_tables` must do the same as that SQL."""
+    assert empty_site.opc("migrate").returncode == 0
     for query in (SHAPE, *ROWS):
-        with connection.cursor() as migrated:
-            migrated.execute(query)
-            assert set(site.query(query)) == set(migrated.fetchall())
+        assert set(site.query(query)) == set(empty_site.query(query))
 
 
 def test_serve_upgrades_the_tables(site):
