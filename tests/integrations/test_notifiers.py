@@ -30,9 +30,9 @@ def test_a_question_reaches_a_person_as_plain_text_with_a_link_to_answer_it(
     path, shown = create(api, "notifiers", url=f"gotify://{receiver.host}/sekrit-token")
     model_server.script = lambda request: call("dispatch", mode="clarification", question=QUESTION)
     run = ask(roundtable("a", "b"), "Plan the launch")
-    checkpoint = pending(run, "clarification")
 
     (post,) = receiver.got(1)
+    checkpoint = pending(run, "clarification")
     text, link = post.json["message"].split("\n\n")
     assert post.headers["X-Gotify-Key"] == "sekrit-token"
     assert post.json["title"].endswith(": Plan the launch")

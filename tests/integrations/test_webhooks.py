@@ -23,7 +23,8 @@ def test_a_receiver_that_is_down_across_a_restart_gets_every_event_signed(site, 
     server = site.serve(OPC_ALLOW_HOSTS=receiver.host)
     hook = server.api.post("webhooks/", {"url": receiver.url})
     receiver.down()
-    runs = [server.api.finished(server.api.ask("Für wen? 你好", seats=["opc-analyst"])) for _ in range(2)]
+    asked = [server.api.ask("Für wen? 你好", seats=["opc-analyst"]) for _ in range(2)]
+    runs = [server.api.finished(run_id, timeout=90) for run_id in asked]
     events = {
         (run["id"], event["seq"]): event
         for run in runs

@@ -86,7 +86,7 @@ def _begin(destination: Destination) -> None:
     if destination.team.destinations.count() >= limits.DESTINATIONS:
         text = _("A team can have %d webhooks and notifiers. Delete one first.")
         raise ValidationError(text % limits.DESTINATIONS)
-    destination.kind = DestinationKind(destination._meta.model_name)
+    destination.kind = DestinationKind(str(destination._meta.model_name))
     destination.events = bodies.DEFAULT[destination.kind]
     if destination.kind == DestinationKind.WEBHOOK:
         destination.encrypted_secret = encrypt(_new_secret())
