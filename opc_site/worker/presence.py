@@ -44,7 +44,9 @@ class Presence:
         self.renew()
 
     def renew(self) -> None:
-        self.file = self.file or _locked_file(self.id)
+        if not self.file:
+            self.file = _locked_file(self.id)
+            self.touch()
         if on_postgresql() and not self.locked:
             self.locked = _advisory("pg_try_advisory_lock", self.id)
         clock.set(connections["default"])
@@ -62,6 +64,9 @@ class Presence:
         """Shows the supervisor that this process is not frozen, even while it waits for SQLite's lock."""
         if self.file:
             os.utime(self.file.fileno())
+            # On a full disk the shift begins unnamed, and a later touch makes up for it.
+            with suppress(OSError):
+                os.pwrite(self.file.fileno(), str(os.getpid()).encode(), 0)
 
     def leave(self) -> None:
         Shift.objects.filter(id=self.id).delete()
@@ -107,8 +112,6 @@ def _locked_file(shift_id: str) -> IO[str]:
     _path(shift_id).parent.mkdir(exist_ok=True)
     file = _path(shift_id).open("w")
     fcntl.flock(file, fcntl.LOCK_EX)
-    file.write(str(os.getpid()))
-    file.flush()
     return file
 
 

@@ -28,9 +28,9 @@ class Faults:
 
     def menu(self):
         """Each fault, as often as it is to be drawn."""
-        faults = [self.kill_a_worker] * 5 + [self.kill_a_sentinel, self.kill_the_web_process] * 2
+        faults = [self.kill_a_worker] * 6 + [self.kill_a_sentinel, self.kill_the_web_process]
         faults += [self.kill_a_cluster, self.drain_a_cluster, self.freeze_a_worker, self.freeze_a_cluster]
-        faults += [self.drop_connections] * 4 * bool(POSTGRESQL)
+        faults += [self.drop_connections] * 6 * bool(POSTGRESQL)
         return (
             faults
             + [self.crash_postgresql] * bool(self.postgresql)

@@ -12,6 +12,8 @@ from tests.chaos.workload import MIX, STALL_SECONDS, Script
 
 # Runs that make no progress for this long, with nothing broken, are stuck.
 STUCK_SECONDS = 90
+# With more runs in flight than this, the next fault waits a while.
+CROWD = 40
 
 
 @dataclass
@@ -27,7 +29,7 @@ def storm(*, seed, faults, runs, minutes=0, only=(), lease=3, postgresql=None, d
 
     With `minutes`, no more are injected after that time.
     """
-    chance, script = random.Random(seed), Script(seed, delay=(0.05, 0.6), mishaps=0.05)
+    chance, script = random.Random(seed), Script(seed, delay=(0.05, 0.6), mishaps=0.15)
     environment |= {"OPC_LEASE_SECONDS": lease, "OPC_MODEL_STALL_SECONDS": STALL_SECONDS}
     with Stage(script, disk=disk, **environment) as stage:
         clusters = [stage.site.start("worker", CHAOS_CLOCK=skew) for skew in SKEWS[::2]]
@@ -52,13 +54,27 @@ def storm(*, seed, faults, runs, minutes=0, only=(), lease=3, postgresql=None, d
                 )
         finish(stage, havoc.mend)
         havoc.mend(now=True)
-        return report(stage, {"faults": dict(struck), "faults of the provider": dict(script.injected)})
+        figures = {"faults": dict(struck), "faults of the provider": dict(script.injected)}
+        return report(stage, figures, shortfalls=wedged(stage, havoc))
+
+
+def wedged(stage, havoc):
+    """One cluster can finish every run, and so hide that the other never came back."""
+    deadline = time.monotonic() + STUCK_SECONDS
+    while not all(map(stage.workers, havoc.clusters)):
+        if time.monotonic() > deadline:
+            return ["a cluster has no worker on shift"]
+        havoc.mend()
+        time.sleep(0.05)
+    return []
 
 
 def let_work(stage, havoc, *, requests):
     """Paces faults by the work done, so that a slow machine sees the same storm as a fast one."""
     wanted, deadline = stage.script.count + requests, time.monotonic() + 2 * havoc.lease
-    while stage.script.count < wanted and time.monotonic() < deadline:
+    while time.monotonic() < deadline:
+        if stage.script.count >= wanted and len(stage.owner.unfinished) <= CROWD:
+            return
         havoc.mend()
         time.sleep(0.03)
 
