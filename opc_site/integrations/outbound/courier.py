@@ -6,10 +6,10 @@ import time
 from functools import partial
 from typing import NoReturn
 
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from opc_site import limits
+from opc_site.engine.clock import clock
 from opc_site.engine.duties import Post, until
 from opc_site.integrations.models import Delivery, DestinationKind
 from opc_site.integrations.outbound import leases
@@ -47,7 +47,7 @@ async def deliver_forever(post: Post) -> NoReturn:
             if time.monotonic() > sweep_at:
                 sweep_at = time.monotonic() + SWEEP_SECONDS
                 await post.call(leases.forget_old)
-            pause = (next_at - timezone.now()).total_seconds() if next_at else SCAN_SECONDS
+            pause = (next_at - clock.now()).total_seconds() if next_at else SCAN_SECONDS
             await until(post.woken, min(pause, SCAN_SECONDS))
     finally:
         await _drain(post, sending)

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from opc_site.engine.clock import clock
 from opc_site.engine.duties import wake_duty
 from opc_site.engine.models import Event, Run
 from opc_site.engine.rows import add
@@ -46,6 +46,7 @@ def _delivery(destination: Destination, run: Run, event: Event) -> Delivery:
         type=event.type,
         asks=event.data["id"] if asks else "",
         body=bodies.body_for(destination, run, event),
+        not_before=event.at,
     )
 
 
@@ -53,7 +54,10 @@ def _delivery(destination: Destination, run: Run, event: Event) -> Delivery:
 def send_test(*, destination: Destination) -> Delivery:
     _refuse_paused(destination)
     wake_duty(DUTY)
-    return destination.deliveries.create(type=bodies.TEST, body=bodies.test_body(destination, timezone.now()))
+    now = clock.now()
+    return destination.deliveries.create(
+        type=bodies.TEST, body=bodies.test_body(destination, now), not_before=now
+    )
 
 
 def redeliver(*, delivery: Delivery) -> None:
@@ -70,7 +74,7 @@ def redeliver_failed(*, destination: Destination) -> int:
 def _requeue(destination: Destination, deliveries: QuerySet[Delivery]) -> int:
     _refuse_paused(destination)
     wake_duty(DUTY)
-    return deliveries.update(status=DeliveryStatus.PENDING, failures=0, not_before=timezone.now())
+    return deliveries.update(status=DeliveryStatus.PENDING, failures=0, not_before=clock.now())
 
 
 def _refuse_paused(destination: Destination) -> None:

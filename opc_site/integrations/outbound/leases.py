@@ -8,10 +8,10 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from opc_site import limits
+from opc_site.engine.clock import clock
 from opc_site.engine.models import Checkpoint
 from opc_site.ids import first_id_at
 from opc_site.integrations.models import Delivery, DeliveryStatus, Destination, DestinationKind
@@ -49,7 +49,7 @@ def exchange(
     ended: Sequence[tuple[Delivery, Outcome]], in_flight: Sequence[Delivery]
 ) -> tuple[list[Delivery], datetime | None]:
     """Records attempts and claims more in one commit. Also gives the time at which the next falls due."""
-    now = timezone.now()
+    now = clock.now()
     if not ended and ((soonest := first(_soonest())) is None or soonest > now):
         return [], soonest
     with transaction.atomic():
@@ -62,7 +62,7 @@ def exchange(
 
 @transaction.atomic
 def hand_back(ended: Sequence[tuple[Delivery, Outcome]], unfinished: Sequence[Delivery]) -> None:
-    now = timezone.now()
+    now = clock.now()
     for delivery, outcome in ended:
         _record(delivery, outcome, now)
     for delivery in unfinished:
@@ -70,7 +70,7 @@ def hand_back(ended: Sequence[tuple[Delivery, Outcome]], unfinished: Sequence[De
 
 
 def forget_old() -> None:
-    Delivery.objects.filter(id__lt=first_id_at(timezone.now() - KEPT_FOR), not_before=None).delete()
+    Delivery.objects.filter(id__lt=first_id_at(clock.now() - KEPT_FOR), not_before=None).delete()
     # These were queued while their destination was being deleted.
     waiting = Delivery.objects.filter(not_before__isnull=False)
     waiting.exclude(destination__in=Destination.objects.all()).delete()

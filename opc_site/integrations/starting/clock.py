@@ -6,9 +6,9 @@ from typing import NoReturn
 
 from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from opc_site.engine.clock import clock
 from opc_site.engine.duties import Post, until
 from opc_site.integrations.models import Schedule
 from opc_site.integrations.starting.schedules import fire_if_due
@@ -35,7 +35,7 @@ def _fire_one() -> float:
     schedule_id, next_at = first(_soonest()) or ("", None)
     if next_at is None:
         return SCAN_SECONDS
-    if (wait := (next_at - timezone.now()).total_seconds()) > 0:
+    if (wait := (next_at - clock.now()).total_seconds()) > 0:
         return min(wait, SCAN_SECONDS)
     try:
         fire_if_due(schedule_id)

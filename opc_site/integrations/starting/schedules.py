@@ -4,9 +4,9 @@ from datetime import datetime
 from typing import Any, Unpack
 
 from django.db import transaction
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from opc_site.engine.clock import clock
 from opc_site.engine.duties import wake_duty
 from opc_site.engine.models import RunStatus
 from opc_site.errors import Conflict
@@ -23,7 +23,7 @@ def prepare_schedule(*, schedule: Schedule, cron: str | None = None, **changes: 
     if cron is not None:
         schedule.cron = " ".join(cron.lower().split())
     apply_changes(schedule, changes)
-    check_line(schedule.cron, schedule.team.time_zone, timezone.now())
+    check_line(schedule.cron, schedule.team.time_zone, clock.now())
 
 
 @transaction.atomic
@@ -61,7 +61,7 @@ def fire_if_due(schedule_id: str, *, fault: str = "") -> None:
     With `fault`, that is recorded in the run's place.
     """
     schedule = _locked(schedule_id)
-    if not (schedule and schedule.next_at and schedule.next_at <= timezone.now()):
+    if not (schedule and schedule.next_at and schedule.next_at <= clock.now()):
         return
     Schedule.objects.filter(pk=schedule.pk).update(next_at=_next(schedule))
     if fault:
@@ -77,7 +77,7 @@ def _locked(schedule_id: str) -> Schedule | None:
 
 
 def _next(schedule: Schedule) -> datetime | None:
-    return next_time(schedule.cron, schedule.team.time_zone, timezone.now()) if schedule.active else None
+    return next_time(schedule.cron, schedule.team.time_zone, clock.now()) if schedule.active else None
 
 
 def _still_working(schedule: Schedule) -> bool:
