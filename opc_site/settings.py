@@ -27,6 +27,7 @@ OPC_LOCAL_WINDOW = environment.number("OPC_LOCAL_WINDOW", 8192)
 OPC_LOCAL_SLOTS = environment.number("OPC_LOCAL_SLOTS", 3)
 OPC_ALLOW_HOSTS = [host.strip().lower() for host in env.list("OPC_ALLOW_HOSTS", default=[])]
 OPC_LEASE_SECONDS = environment.number("OPC_LEASE_SECONDS", 15.0)
+OPC_DRAIN_SECONDS = environment.number("OPC_DRAIN_SECONDS", 5.0)
 OPC_UNSANDBOXED_SHELL = environment.flag("OPC_UNSANDBOXED_SHELL")
 OPC_SHELL_FOLDERS = [folder.strip() for folder in env.list("OPC_SHELL_FOLDERS", default=[])]
 

@@ -7,8 +7,10 @@ import time
 from multiprocessing import Pipe
 from multiprocessing.connection import wait
 
+from django.conf import settings
+
 # How long a process may take to end by itself. It is longer than a shift's drain.
-GRACE_SECONDS = 10
+GRACE_SECONDS = settings.OPC_DRAIN_SECONDS + 5
 
 
 class Lifeline:

@@ -34,7 +34,6 @@ TEAM_TURNS = 20
 SCAN_SECONDS = 1.0
 WATCH_SECONDS = 0.25
 RENEWALS_A_LEASE = 7.5
-DRAIN_SECONDS = 5.0
 
 Key = tuple[str, int]
 
@@ -43,7 +42,7 @@ async def work(
     stop: asyncio.Event,
     *,
     session_id: str = "",
-    drain_seconds: float = DRAIN_SECONDS,
+    drain_seconds: float = settings.OPC_DRAIN_SECONDS,
     ready: Callable[[], None] = lambda: None,
 ) -> None:
     """Works until `stop` is set. Calls in flight then get `drain_seconds` to finish, and all is handed back.

@@ -165,11 +165,11 @@ def budgets_add_up(facts):
         yield f"the runs spent {by_runs} tokens, and their teams {by_teams}"
 
 
-def no_finished_call_is_wasted(facts):
-    """Holds only while every process ends by SIGTERM, so it is not among the RULES."""
+def no_call_is_wasted(facts):
+    """Holds only while every process ends by SIGTERM with time to drain, so it is not among the RULES."""
     kept = _kept(facts)
     yield from (f"{r.serial} was not kept" for r in facts.requests if r.finished and r.serial not in kept)
-    yield from (f"{call.run_id} lost a call" for call in facts.calls if call.outcome == "lost")
+    yield from (f"{c.run_id} has a call that is {c.outcome}" for c in facts.calls if c.outcome != "completed")
 
 
 RULES = (

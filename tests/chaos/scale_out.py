@@ -16,7 +16,7 @@ MOST_SECONDS = 15
 
 def scale_out(*, seed, runs):
     script = Script(seed, delay=(0.5, 1))
-    with Stage(script, OPC_MODEL_CONCURRENCY=SLOTS) as stage:
+    with Stage(script, OPC_MODEL_CONCURRENCY=SLOTS, OPC_DRAIN_SECONDS=30) as stage:
         site = stage.site
         owner = stage.open(*(site.web(CHAOS_CLOCK=skew) for skew in SKEWS[:2]))
         site.opc("adduser", "guest", "--team", "guests", OPC_PASSWORD=PASSWORD)
@@ -38,6 +38,8 @@ def scale_out(*, seed, runs):
             waits.append(round(time.monotonic() - began, 1))
         figures = {"seconds for another team's run": waits, "runs ahead of the last": len(owner.unfinished)}
 
+        # Some calls outlast the default drain.
+        script.delay = (0.5, 12)
         for cluster in clusters * 2:
             cluster.stop()
             cluster.restart().workers()
@@ -47,4 +49,4 @@ def scale_out(*, seed, runs):
         figures["most calls at once"] = f"{stage.model.peak}, with a limit of {SLOTS}"
         shortfalls = ["the provider's limit was passed"] * (stage.model.peak > SLOTS)
         shortfalls += ["the other team was kept waiting"] * (max(waits) > MOST_SECONDS)
-        return report(stage, figures, checker.no_finished_call_is_wasted, shortfalls=shortfalls)
+        return report(stage, figures, checker.no_call_is_wasted, shortfalls=shortfalls)
