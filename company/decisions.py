@@ -1,6 +1,7 @@
 """Checkpoints at which a person decides about one work item."""
 
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from company.items import move, tell
 from company.learning.credit import credit_feedback
@@ -12,6 +13,7 @@ from opc_site.engine.checkpoints import CheckpointKind, Response, ask
 from opc_site.engine.models import Checkpoint
 from opc_site.engine.rows import get
 from opc_site.text import clip
+from opc_site.wording import wording
 
 REPORT_BYTES = 4000
 
@@ -60,11 +62,18 @@ class Attention(ItemCheckpoint):
 
 def ask_for_review(office: Office, item: WorkItem) -> None:
     report = get(office.run, Report, item.report_id).summary if item.report_id else "Nothing was submitted."
-    prompt = f"Review “{item.title}”. {clip(item.cause, REPORT_BYTES)}\n\n{clip(report, REPORT_BYTES)}"
+    prompt = wording(
+        gettext_noop("Review “%(title)s”. %(report)s"),
+        title=item.title,
+        report=f"{clip(item.cause, REPORT_BYTES)}\n\n{clip(report, REPORT_BYTES)}",
+    )
     ask(office.run, kind=PersonalReview.name, subject=item.id, reason="review", prompt=prompt)
 
 
 def ask_for_attention(office: Office, item: WorkItem) -> None:
-    state = "is paused" if item.phase == Phase.PAUSED else "cannot go on until a person mends it"
-    prompt = f"“{item.title}” {state}. {item.cause}".strip()
+    if item.phase == Phase.PAUSED:
+        state = gettext_noop("“%(title)s” is paused. %(cause)s")
+    else:
+        state = gettext_noop("“%(title)s” cannot go on until a person mends it. %(cause)s")
+    prompt = wording(state, title=item.title, cause=item.cause)
     ask(office.run, kind=Attention.name, subject=item.id, reason=item.phase, prompt=prompt)

@@ -8,6 +8,7 @@ from company.calls import Need, NewItem
 from company.dependencies import set_dependencies, waits_for
 from company.items import add_item
 from company.models import Link, WorkItem, WorkKind
+from company.models.items import DELIVERY_TITLE
 from company.office import DELIVERY, INTAKE, Office
 from company.phases import Phase
 from opc_site import limits
@@ -101,7 +102,7 @@ def open_delivery(office: Office) -> WorkItem:
             office,
             key=DELIVERY,
             kind=WorkKind.DELIVERY,
-            title="Deliver the result",
+            title=DELIVERY_TITLE,
             role=office.decider.slug,
             phase=Phase.WAITING_DEPENDENCIES,
         )

@@ -2,7 +2,7 @@
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, gettext_noop
 
 from company.calls import SubmitWork
 from company.decisions import ItemCheckpoint
@@ -19,6 +19,7 @@ from opc_site.engine.checkpoints import Response, ask
 from opc_site.engine.models import Checkpoint
 from opc_site.engine.rows import change
 from opc_site.text import clip
+from opc_site.wording import wording
 
 UNVERIFIED_LISTED = 50
 LAST_WORDS_BYTES = 600
@@ -41,9 +42,13 @@ def deliver(office: Office, submitted: SubmitWork) -> None:
 
 
 def ask_for_feedback(office: Office, delivery: WorkItem) -> None:
-    lines = [f"Revision {delivery.revision} of the delivery is ready. Accept it, or say what to change."]
+    prompt = wording(
+        gettext_noop("Revision %(number)s of the delivery is ready. Accept it, or say what to change."),
+        number=delivery.revision,
+    )
     if awaits_children(office, delivery):
-        lines[0] += " Accepting cancels any work that is still unfinished."
+        prompt += wording(gettext_noop("Accepting cancels any work that is still unfinished."))
+    lines = []
     unverified = office.run.work_items.filter(unverified=True).order_by("seq")
     if rows := list(unverified.values_list("key", "last_words")[:UNVERIFIED_LISTED]):
         lines += ["", "Unverified, since no reviewer approved them:"]
@@ -55,7 +60,8 @@ def ask_for_feedback(office: Office, delivery: WorkItem) -> None:
         kind=DeliveryFeedback.name,
         subject=delivery.id,
         reason="delivered",
-        prompt="\n".join(lines),
+        prompt=prompt,
+        more="".join(f"\n{line}" for line in lines),
     )
 
 

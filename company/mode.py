@@ -14,6 +14,7 @@ from company.holds import is_held
 from company.items import add_item, cancel_items, move
 from company.learning.distilling import begin_distilling, stop_distilling
 from company.models import Board, Engagement, Organization, Outcome, Role, WorkItem, WorkKind
+from company.models.items import INTAKE_TITLE
 from company.office import INTAKE, Office, find_office, office_of
 from company.organizations import organizations_of
 from company.phases import SETTLED, UNSETTLED, Phase
@@ -200,7 +201,7 @@ def open_board(run: Run) -> Office:
         office,
         key=INTAKE,
         kind=WorkKind.INTAKE,
-        title="Plan the work",
+        title=INTAKE_TITLE,
         role=office.decider.slug,
         phase=Phase.READY,
     )

@@ -1,11 +1,15 @@
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext, gettext_noop
 from django.utils.translation import gettext_lazy as _
 
 from company.models.organizations import Chart
 from company.phases import COLUMNS, SETTLED, Column, Phase, Progress
 from opc_site.engine.models import RunRow, Thread, Turn
 from opc_site.teams.models import User
+
+# The titles of the two items that the runtime makes.
+INTAKE_TITLE, DELIVERY_TITLE = gettext_noop("Plan the work"), gettext_noop("Deliver the result")
 
 
 class Board(RunRow):
@@ -120,6 +124,11 @@ class WorkItem(RunRow):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def label(self) -> str:
+        """The title as a page shows it."""
+        return gettext(self.title) if self.title in (INTAKE_TITLE, DELIVERY_TITLE) else self.title
 
     @property
     def column(self) -> Column:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from decimal import ROUND_UP, Decimal
 
+from django.utils.translation import gettext_noop
+
 from opc_site.engine.batch import current
 from opc_site.engine.checkpoints import ask
 from opc_site.engine.kinds import kind_of
@@ -12,6 +14,7 @@ from opc_site.engine.rows import assign, change, create
 from opc_site.engine.turns import move
 from opc_site.llm.messages import Usage
 from opc_site.llm.resolved import Model
+from opc_site.wording import wording
 
 # Near the end of a budget a reply's length limit is lowered to fit, but not below this.
 SHORTEST_REPLY = 256
@@ -160,15 +163,26 @@ def _exhausted(turn: Turn, budget: Budget, tokens: int, usd: Decimal) -> None:
             turn, TurnStatus.CANCELLED, finished_at=current.get().now, error="The budget could not cover it."
         )
         return
-    scope, whose = ("run", "This run's budget") if budget is run else ("team", "The team's monthly budget")
+    if budget is run:
+        scope, prompt = "run", wording(gettext_noop("This run's budget cannot cover the next call:"))
+    else:
+        scope, prompt = "team", wording(gettext_noop("The team's monthly budget cannot cover the next call:"))
     if _fits(budget, tokens, ZERO):
         unit = "usd"
-        spent = f"{_dollars(budget.spent_usd)} of {_dollars(budget.budget_usd or ZERO)}"
-        figures = f"{spent} is spent, and it may cost {_dollars(usd)}"
+        prompt += wording(
+            gettext_noop("%(spent)s of %(budget)s is spent, and it may cost %(next)s."),
+            spent=_dollars(budget.spent_usd),
+            budget=_dollars(budget.budget_usd or ZERO),
+            next=_dollars(usd),
+        )
     else:
         unit = "tokens"
-        spent = f"{budget.spent_tokens:,} of {budget.budget_tokens:,}"
-        figures = f"{spent} tokens are spent, and it may take {tokens:,}"
-    prompt = f"{whose} cannot cover the next call: {figures}. Raise the budget to go on."
+        prompt += wording(
+            gettext_noop("%(spent)s of %(budget)s tokens are spent, and it may take %(next)s."),
+            spent=f"{budget.spent_tokens:,}",
+            budget=f"{budget.budget_tokens:,}",
+            next=f"{tokens:,}",
+        )
+    prompt += wording(gettext_noop("Raise the budget to go on."))
     ask(run, kind="budget", subject=run.id, reason=f"{scope}_{unit}", prompt=prompt)
     move(turn, TurnStatus.WAITING)

@@ -13,6 +13,7 @@ from opc_site.engine.models import Checkpoint, CheckpointStatus, Run, Turn
 from opc_site.engine.rows import advance_later, change, create, fetch, get
 from opc_site.engine.turns import wake
 from opc_site.teams.models import User
+from opc_site.wording import Wording, in_english
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,21 @@ def pending(run: Run, **filters: Any) -> list[Checkpoint]:
     return fetch(run, run.checkpoints.filter(closed_at=None, **filters).order_by("seq"))
 
 
-def ask(run: Run, *, kind: str, subject: str, reason: str, prompt: str, **links: Any) -> Checkpoint:
-    """Opens the checkpoint, unless one of this kind is pending for the subject."""
+def ask(
+    run: Run, *, kind: str, subject: str, reason: str, prompt: str | Wording, more: str = "", **links: Any
+) -> Checkpoint:
+    """Opens the checkpoint, unless one of this kind is pending for the subject.
+
+    `more` follows the prompt for readers who have no page, such as the API's and the terminal's.
+    """
     if existing := pending(run, kind=kind, subject=subject):
         return existing[0]
     current.get().inbox_changed.add(run.id)
-    return create(Checkpoint(run=run, kind=kind, subject=subject, reason=reason, prompt=prompt, **links))
+    if not isinstance(prompt, str):
+        links["wording"], prompt = prompt, in_english(prompt)
+    return create(
+        Checkpoint(run=run, kind=kind, subject=subject, reason=reason, prompt=prompt + more, **links)
+    )
 
 
 def resolve(checkpoint: Checkpoint, response: Response) -> None:

@@ -1,7 +1,7 @@
 """Stop, resume, cancel and retry."""
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, gettext_noop
 
 from opc_site.engine.batch import current
 from opc_site.engine.checkpoints import CheckpointKind, Response, ask, pending, resolve, withdraw
@@ -15,6 +15,7 @@ from opc_site.engine.sessions import lock_last_run
 from opc_site.engine.turns import apply_holds
 from opc_site.errors import Conflict
 from opc_site.teams.models import User
+from opc_site.wording import wording
 
 
 def stop_run(*, run: Run, by: User | None) -> Run:
@@ -75,7 +76,12 @@ def drop_turn(*, turn: Turn) -> None:
 
 
 def _suspension(run: Run, by: User | None) -> Checkpoint:
-    prompt = f"Stopped{f' by {by}' if by else ''}. Resume as it was, or say what to do differently."
+    prompt = (
+        wording(gettext_noop("Stopped by %(person)s."), person=by)
+        if by
+        else wording(gettext_noop("Stopped."))
+    )
+    prompt += wording(gettext_noop("Resume as it was, or say what to do differently."))
     if existing := pending(run, kind=Suspended.name):
         return existing[0]
     details = mode_of(run).suspension(run)

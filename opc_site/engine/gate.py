@@ -2,6 +2,8 @@
 
 from enum import Enum
 
+from django.utils.translation import gettext_noop
+
 from opc_site.engine.actions import close_action
 from opc_site.engine.checkpoints import ask
 from opc_site.engine.kinds import Reach, kind_of
@@ -9,6 +11,7 @@ from opc_site.engine.models import Action, ActionStatus, Allowance, Turn, WriteP
 from opc_site.engine.rewind.repeats import is_repeat
 from opc_site.engine.rows import change
 from opc_site.tools.tool import Effect, Risk, Tool
+from opc_site.wording import Wording, wording
 
 
 class Ruling(Enum):
@@ -33,9 +36,13 @@ def admit(turn: Turn, action: Action, tool: Tool | None) -> bool:
     if action.finished_at:
         return False
     if action.status == ActionStatus.UNKNOWN:
-        prompt = (
-            f"{action.agent.name} was interrupted while running {action.tool}, so it may or may not have "
-            "taken effect. Check, and say what happened."
+        prompt = wording(
+            gettext_noop(
+                "%(agent)s was interrupted while running %(tool)s, so it may or may not have "
+                "taken effect. Check, and say what happened."
+            ),
+            agent=action.agent.name,
+            tool=action.tool,
         )
         _ask(turn, action, kind="unknown_action", reason="interrupted", prompt=prompt)
         return False
@@ -77,15 +84,19 @@ def _allowed(turn: Turn, action: Action) -> bool:
 
 def _ask_approval(turn: Turn, action: Action) -> None:
     reason = "proposal" if action.must_ask else "high_risk" if action.risk == Risk.R3 else "write"
-    prompt = f"{action.agent.name} wants to run {action.tool}."
+    prompt = wording(
+        gettext_noop("%(agent)s wants to run %(tool)s."), agent=action.agent.name, tool=action.tool
+    )
     if action.seq <= turn.run.copied_seq:
         reason = "forked"
-        prompt += " It asked before this fork was made, so the original session may have run it."
+        prompt += wording(
+            gettext_noop("It asked before this fork was made, so the original session may have run it.")
+        )
     elif is_repeat(action):
         reason = "forked"
-        prompt += " The original session has made this same call already."
+        prompt += wording(gettext_noop("The original session has made this same call already."))
     _ask(turn, action, kind="approval", reason=reason, prompt=prompt)
 
 
-def _ask(turn: Turn, action: Action, *, kind: str, reason: str, prompt: str) -> None:
+def _ask(turn: Turn, action: Action, *, kind: str, reason: str, prompt: Wording) -> None:
     ask(turn.run, kind=kind, subject=action.id, reason=reason, prompt=prompt, turn=turn, action=action)

@@ -6,6 +6,7 @@ from opc_site.engine.models.actions import Action
 from opc_site.engine.models.runs import RunRow
 from opc_site.engine.models.turns import Turn
 from opc_site.teams.models import User
+from opc_site.wording import translated
 
 
 class CheckpointStatus(models.TextChoices):
@@ -25,6 +26,8 @@ class Checkpoint(RunRow):
     # A short code for programs, and the sentence for people.
     reason = models.CharField(max_length=40)
     prompt = models.TextField()
+    # Where the runtime wrote the prompt: the gist of it, in a form that can be translated.
+    wording = models.JSONField(default=list, blank=True, editable=False)
     # An operator wrote the prompt, so no page may shorten it as it would the usual one.
     reworded = models.BooleanField(default=False)
     # What the mode records for readers of the checkpoint. Nothing is resumed from it.
@@ -50,3 +53,8 @@ class Checkpoint(RunRow):
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.prompt[:80]}"
+
+    @property
+    def words(self) -> str:
+        """What a page says, in its reader's language."""
+        return translated(self.wording) if self.wording and not self.reworded else self.prompt
