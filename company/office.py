@@ -1,7 +1,7 @@
 """A run's board and chart, read once and kept with the locked run."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -142,6 +142,10 @@ class OnItem(TurnKind):
         items = get_many(turns[0].run, WorkItem, [turn.subject for turn in turns])
         for turn, item in zip(turns, items, strict=True):
             turn.memo["item"] = item
+
+    def topics(self, turns: Sequence[Turn]) -> Mapping[str, str]:
+        items = WorkItem.objects.filter(id__in=[turn.subject for turn in turns], kind=WorkKind.WORK)
+        return dict(items.values_list("id", "title"))
 
     def item(self, turn: Turn) -> WorkItem:
         return item_of(turn)[1]

@@ -1,6 +1,6 @@
 """Review cards, and what a verdict does to its item."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from django.utils.translation import gettext_lazy as _
 
@@ -95,6 +95,10 @@ class ReviewTurn(OnItem):
         items = get_many(turns[0].run, WorkItem, [card.work_item_id for card in cards])
         for turn, card, item in zip(turns, cards, items, strict=True):
             turn.memo.update(card=card, item=item)
+
+    def topics(self, turns: Sequence[Turn]) -> Mapping[str, str]:
+        cards = ReviewCard.objects.filter(id__in=[turn.subject for turn in turns])
+        return dict(cards.values_list("id", "work_item__title"))
 
     def item(self, turn: Turn) -> WorkItem:
         return card_of(turn)[2]

@@ -125,4 +125,6 @@ def _agents(team: Team) -> list[Taker]:
     return [Taker(slug, name, about, "roundtable", {"manager": slug}) for slug, name, about in agents]
 
 
-ONE_AGENT = Takers("agent", _("One agent alone"), "bot", _agents, _("It works with its own tools."))
+ONE_AGENT = Takers(
+    "agent", _("Agent"), "bot", _agents, _("One agent alone"), _("It works with its own tools.")
+)

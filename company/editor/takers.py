@@ -14,7 +14,7 @@ def _organizations(team: Team) -> list[Taker]:
     return [Taker(slug, name, about, CompanyMode.name, {"organization": slug}) for slug, name, about in rows]
 
 
-ORGANIZATIONS = Takers("organization", _("Organizations"), "network", _organizations)
+ORGANIZATIONS = Takers("organization", _("Company"), "network", _organizations)
 
 
 def _recruiter(team: Team) -> list[Taker]:
@@ -22,4 +22,4 @@ def _recruiter(team: Team) -> list[Taker]:
     return [Taker("new", str(_("A new company")), str(about), CompanyMode.name, {})]
 
 
-RECRUITER = Takers("recruiter", _("Recruiter"), "user-plus", _recruiter)
+RECRUITER = Takers("recruiter", _("Company"), "user-plus", _recruiter)

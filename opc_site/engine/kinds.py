@@ -1,7 +1,7 @@
 """Kinds of turn. A mode describes each of its own, and the worker carries out all of them alike."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
@@ -57,6 +57,10 @@ class TurnKind:
 
     def read_ahead(self, turns: Sequence[Turn]) -> None:
         """Reads together what would otherwise be read for each of these turns of one run."""
+
+    def topics(self, turns: Sequence[Turn]) -> Mapping[str, str]:
+        """For pages, which take no lock: what these turns are about, by subject."""
+        return {}
 
     def results(self, turn: Turn) -> Sequence[type[EngineCall]]:
         """The calls that end the turn. With none, it ends in plain text."""

@@ -22,6 +22,11 @@ class Link:
     icon: str = ""
     count: Callable[[TeamRequest], int] | None = None
 
+    @property
+    def group(self) -> int:
+        """The sidebar has a gap before 40 and 80: daily work, then the team's agents, then upkeep."""
+        return self.order // 40
+
 
 @dataclass(frozen=True)
 class Section:

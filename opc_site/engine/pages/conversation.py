@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import F, OuterRef, QuerySet, Subquery, Window
 from django.db.models.functions import RowNumber
 
+from opc_site.engine.checkpoints import CHECKPOINT_KINDS
 from opc_site.engine.controls import Suspended
 from opc_site.engine.models import ActionStatus, Checkpoint, FileVersion, Note, Run, Session, Turn, TurnStatus
 from opc_site.engine.pages.activity import AT_WORK, activity_of
@@ -35,6 +36,11 @@ class Said:
     note: Note | None = None
     reply_to: Checkpoint | None = None
     files: list[str] = field(default_factory=list)
+
+    @property
+    def decision(self) -> object:
+        """The words on the button that the reply was sent with."""
+        return self.reply_to and CHECKPOINT_KINDS[self.reply_to.kind].choices.get(self.reply_to.decision)
 
 
 def runs_of(session_id: str) -> QuerySet[Run]:

@@ -34,7 +34,7 @@ class MessageForm(forms.Form):
 
 
 class GoalForm(MessageForm):
-    """`taker` is "{group}:{slug}" for a card of its own, or "{group}" beside a field of that name."""
+    """`taker` is "{group}:{slug}" for a choice of its own, or "{group}" beside a field of that name."""
 
     taker = forms.CharField(error_messages={"required": _("Choose who takes it.")})
     write_policy = forms.ChoiceField(
@@ -50,7 +50,7 @@ class GoalForm(MessageForm):
         offered = [(name, slug) for name, takers in self.found.items() for slug in takers]
         wanted = [(name, slug) for name, slug in offered if asked.get(name) == slug]
         for name, slug in (wanted or offered)[:1]:
-            self.initial["taker"] = name if TAKERS[name].description else f"{name}:{slug}"
+            self.initial["taker"] = name if TAKERS[name].label else f"{name}:{slug}"
 
     def clean_taker(self) -> Taker:
         name, _colon, slug = self.cleaned_data["taker"].partition(":")
@@ -59,14 +59,14 @@ class GoalForm(MessageForm):
         raise ValidationError(_("That choice no longer exists. Choose who takes it."))
 
     def groups(self) -> list[dict[str, Any]]:
-        """Those that share a card come last."""
+        """Those that share a choice come last."""
         return [
             {
                 "takers": each,
                 "picked": self.picked.get(each.name),
                 "choices": [(taker, _defaults(taker)) for taker in self.found[each.name].values()],
             }
-            for each in sorted(TAKERS.values(), key=lambda each: bool(each.description))
+            for each in sorted(TAKERS.values(), key=lambda each: bool(each.label))
             if self.found[each.name]
         ]
 

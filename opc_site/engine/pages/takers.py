@@ -25,10 +25,12 @@ class Takers:
     """`/?{name}={slug}` preselects one of them."""
 
     name: str
-    label: StrOrPromise
+    # The row of Home that they are in.
+    heading: StrOrPromise
     icon: str
     find: Callable[[Team], list[Taker]]
-    # With a description, they share one card and a list to pick from. Otherwise each has a card.
+    # With a label, they share one choice and a list to pick from. Otherwise each is a choice.
+    label: StrOrPromise = ""
     description: StrOrPromise = ""
 
 
@@ -39,7 +41,7 @@ def _saved(team: Team) -> list[Taker]:
     ]
 
 
-TAKERS = {"saved": Takers("saved", _("Saved"), "users-round", _saved)}
+TAKERS = {"saved": Takers("saved", _("Roundtable"), "users-round", _saved)}
 
 
 def register_takers(takers: Takers) -> None:

@@ -30,6 +30,7 @@ Work = dict[str, dict[str, list[Span]]]
 class Lane:
     turn: Turn
     doing: str
+    topic: str
     spend: Spend
     # By the kind of work. "open" is the whole turn, waits included.
     bars: dict[str, list[Bar]]
@@ -67,16 +68,25 @@ def _chart(turns: Sequence[Turn]) -> dict[str, Any]:
         [span for kinds in work.values() for spans in kinds.values() for span in spans],
     )
     spent = spend_by("turn_id", Call.objects.filter(turn__in=turns))
+    topics = _topics(turns)
     lanes = [
         Lane(
             turn,
             str(kind_of(turn).doing),
+            topics.get(turn.subject, ""),
             spent.get(turn.id, Spend()),
             {kind: scale.bars(spans) for kind, spans in {"open": [lives[turn.id]], **work[turn.id]}.items()},
         )
         for turn in turns
     ]
     return {"lanes": lanes, "ticks": scale.ticks, "cuts": scale.cuts, "left_out": scale.left_out}
+
+
+def _topics(turns: Sequence[Turn]) -> dict[str, str]:
+    by_kind = defaultdict(list)
+    for turn in turns:
+        by_kind[kind_of(turn)].append(turn)
+    return {subject: topic for kind, each in by_kind.items() for subject, topic in kind.topics(each).items()}
 
 
 def _work(turns: Sequence[Turn], lives: dict[str, Span]) -> Work:

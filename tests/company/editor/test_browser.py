@@ -7,7 +7,7 @@ from tests.support.browser import PHONE, assert_accessible, sign_in
 def test_a_report_is_added_on_the_chart_with_an_agent_found_by_search(page, live_server, team, member):
     sign_in(page, live_server.url, "member", then="/organizations/")
     page.get_by_role("link", name="Content team", exact=True).click()
-    page.get_by_role("link", name="Add a report : Writer").click()
+    page.get_by_role("link", name="Add a role below : Writer").click()
     page.get_by_label("Title").fill("Fact checker")
     page.get_by_label("Search agents").fill("weakest assumption")
     expect(page.get_by_role("radio")).to_have_count(1)

@@ -11,7 +11,7 @@ def test_a_goal_is_staffed_on_the_chart_and_its_feedback_becomes_a_lesson(stage,
     page.get_by_role("radio", name="A new company").check()
     page.get_by_role("button", name="Start").click()
     expect(page.locator(".ask")).to_contain_text("fetch_url", timeout=60_000)
-    page.get_by_role("link", name="Add a report : Lead").click()
+    page.get_by_role("link", name="Add a role below : Lead").click()
     page.get_by_role("radio", name="Skeptic").check()
     page.get_by_role("button", name="Add role").click()
     expect(page.locator(".ask .org-role")).to_have_count(3)
