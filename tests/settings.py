@@ -7,6 +7,8 @@ import tempfile
 for name in list(os.environ):
     if name.startswith(("OPC_", "OPENAI_", "ANTHROPIC_", "GEMINI_")) and not name.startswith("OPC_TEST_"):
         del os.environ[name]
+# Each process that a test starts would compile all that it imports.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["OPC_HOME"] = tempfile.mkdtemp(prefix="opc-tests-")
 atexit.register(shutil.rmtree, os.environ["OPC_HOME"], ignore_errors=True)
 os.environ["DATABASE_URL"] = os.environ.get("OPC_TEST_DATABASE_URL", "")
