@@ -4,11 +4,11 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from opc_site.engine.budgets import give_back
 from opc_site.engine.models import Turn, TurnStatus
@@ -36,6 +36,8 @@ class Workplace:
     rivals: Rivals
     lines: Lines = field(default_factory=Lines)
     slots: dict[str, Slots] = field(default_factory=lambda: defaultdict(Slots))
+    # Answers that turns of one kind share for a moment, under keys of their own.
+    answers: dict[Hashable, asyncio.Task[Any]] = field(default_factory=dict)
     draining: bool = False
 
 

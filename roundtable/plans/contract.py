@@ -1,6 +1,7 @@
 """What capability providers answer, in version 1 of their contract."""
 
 import re
+from contextlib import suppress
 from enum import Enum
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -15,6 +16,8 @@ from opc_site.text import clip
 
 VERSION = "1"
 NUL_OR_BACKSLASH = re.compile(r"\\u0000|\\\\")
+# The mutation classes that say, in so many words, that there is no mutation.
+HARMLESS = {"", "none", "read", "readonly", "read-only", "read_only"}
 
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 Weight = Annotated[float, Field(ge=0, le=1e9)]
@@ -40,7 +43,7 @@ class Capability(Wire):
 
     @property
     def mutates(self) -> bool:
-        return bool(self.mutation_class) or self.default_requires_approval
+        return self.mutation_class.lower() not in HARMLESS or self.default_requires_approval
 
 
 class Orchestration(Wire):
@@ -85,7 +88,7 @@ class Description(Wire):
 
 
 class RetryPolicy(Wire):
-    max_attempts: int = Field(default=1, ge=1)
+    max_attempts: int = Field(default=1, ge=0)
     retryable_errors: list[str] = []
 
 
@@ -98,7 +101,7 @@ class PlannedTask(Wire):
     parallelizable: bool
     locks: list[Name] = Field(max_length=limits.PLAN_TASK_LOCKS)
     requires_approval: bool
-    idempotency_key: str = ""
+    idempotency_key: str | None = None
     progress_weight: Weight = 1
     arguments: dict[str, Any] = {}
     group_id: str = ""
@@ -138,14 +141,20 @@ class Fault(Wire):
         return clip(": ".join(dict.fromkeys(filter(None, [self.code, self.message]))), 2000)
 
 
-def as_fault(error: Fault | str) -> Fault:
-    return error if isinstance(error, Fault) else Fault(code=error)
+def as_fault(error: Any) -> Fault:
+    """The contract gives an error no shape, so one that is not understood is quoted."""
+    if not error or isinstance(error, str | int):
+        return Fault(code=str(error or ""))
+    with suppress(ValidationError):
+        if str(fault := Fault.model_validate(error)) or fault.retryable is not None:
+            return fault
+    return Fault(message=orjson.dumps(error).decode())
 
 
 class Acceptance(Wire):
     accepted: bool
     job_id: Annotated[str, Field(max_length=500)] = ""
-    error: Fault | str = ""
+    error: Any = None
 
 
 class State(Enum):
@@ -171,14 +180,14 @@ class Result(Wire):
     model_config = ConfigDict(extra="allow")
 
     status: str = ""
-    error: Fault | str = ""
+    error: Any = None
 
 
 class JobStatus(Wire):
     status: str
     progress: Progress = Progress()
     result: Result = Result()
-    error: Fault | str = ""
+    error: Any = None
 
     @property
     def state(self) -> State:

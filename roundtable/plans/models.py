@@ -80,7 +80,8 @@ class Task(RunRow):
     capability = models.TextField()
     operation = models.TextField()
     arguments = models.JSONField(default=dict, blank=True)
-    idempotency_key = models.TextField(blank=True)
+    # It goes back as it came, and a provider may tell null from empty.
+    idempotency_key = models.TextField(null=True, blank=True)  # noqa: DJ001
     locks = models.JSONField(default=list, blank=True)
     mutates = models.BooleanField()
     max_attempts = models.PositiveSmallIntegerField()

@@ -7,7 +7,7 @@ from typing import Any
 
 from opc_site.text import clip
 from opc_site.tools.mcp import client
-from opc_site.tools.mcp.server import Server, ServerError
+from opc_site.tools.mcp.server import ErrorAnswer, Server, ServerError
 from opc_site.tools.mcp.stored import as_server
 from opc_site.tools.models import McpServer
 from opc_site.tools.tool import OutcomeUnknown
@@ -35,7 +35,10 @@ class Provider:
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> str:
         """Raises Unusable, or one of NO_ANSWER."""
-        outcome = await client.call(await self.server(), tool, arguments)
+        try:
+            outcome = await client.call(await self.server(), tool, arguments)
+        except ErrorAnswer as error:
+            raise Unusable(str(error)) from None
         if outcome.failed:
             raise Unusable(f"{tool} failed: {clip(outcome.text, 1000)}")
         return outcome.text

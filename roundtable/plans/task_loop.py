@@ -24,6 +24,8 @@ from roundtable.plans.models import Task, TaskStatus
 from roundtable.plans.providers import NO_ANSWER, Provider, load_providers
 
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.05, 1.0
+# How long a description serves the other tasks that its run starts on this worker.
+FRESH_SECONDS = 1.0
 # How long a provider may be out of reach before a task that has no job yet interrupts its run.
 PATIENCE_SECONDS = 60.0
 # How long a job's status may make no sense.
@@ -86,10 +88,13 @@ class TaskLoop(LeasedLoop):
         if self.task.action_id and await self._is_called_off():
             return failure("It was called off before its provider had named the job.", unknown=True)
         give_up_at = time.monotonic() + PATIENCE_SECONDS
-        while isinstance(found := await self._describe(), str) and self.provider.row:
-            if time.monotonic() > give_up_at:
-                break
+        found = await self._describe_together()
+        if isinstance(found, str) or self._lost(found):
+            # Bad news is never taken at second hand: a person may just have mended it and retried.
+            found = await self._describe()
+        while isinstance(found, str) and self.provider.row and time.monotonic() < give_up_at:
             await self._rest()
+            found = await self._describe()
         if isinstance(found, str):
             cause = f"The provider {self.provider.slug} cannot be used: {found}"
             if self.provider.row and not self.task.action_id:
@@ -100,9 +105,18 @@ class TaskLoop(LeasedLoop):
         return failure(cause, unknown=bool(self.task.action_id), interrupts=True)
 
     async def _describe(self) -> Description | str:
-        """Asked at each claim, since whatever was known before may be stale."""
         async with self.interruptible(timed=False):
             return await self.provider.describe()
+
+    async def _describe_together(self) -> Description | str:
+        """Tasks that start at about the same time ask once."""
+        answers, key = self.place.answers, (Description, self.task.run_id, self.provider.slug)
+        if key not in answers:
+            answers[key] = asking = asyncio.create_task(self.provider.describe())
+            later = asking.get_loop().call_later
+            asking.add_done_callback(lambda _done: later(FRESH_SECONDS, answers.pop, key))
+        async with self.interruptible(timed=False):
+            return await asyncio.shield(answers[key])
 
     def _lost(self, found: Description | str) -> str:
         """Why the task can no longer run. A provider that says nothing of itself proves nothing."""
@@ -138,7 +152,8 @@ class TaskLoop(LeasedLoop):
                 async with self.interruptible(timed=False, grace=GRACE_SECONDS):
                     answer = await self.provider.ask("agent_execute", self._order(description), Acceptance)
             except Unusable as error:
-                return failure(f"Its provider did not accept it: {error}", unknown=True)
+                cause = f"Its provider did not accept it: {error}"
+                return await self._refused(failure(cause, unknown=task.mutates))
             except (ServerError, OutcomeUnknown) as error:
                 maybe_sent |= isinstance(error, OutcomeUnknown)
                 await self._rest()
@@ -147,7 +162,7 @@ class TaskLoop(LeasedLoop):
                 continue
             if not answer.accepted:
                 refusal = as_fault(answer.error or "Its provider did not accept it.")
-                return Ending(TaskStatus.FAILED, refusal)
+                return await self._refused(Ending(TaskStatus.FAILED, refusal))
             if not answer.job_id:
                 return failure("Its provider accepted it, and named no job.", unknown=True)
             self.job_id = answer.job_id
@@ -155,6 +170,13 @@ class TaskLoop(LeasedLoop):
             return None
         cause = "It may have been started. Its provider takes no idempotency keys, so it was not sent again."
         return failure(cause, unknown=True)
+
+    async def _refused(self, ending: Ending) -> Ending:
+        """The capability may have gone since it was described, as during a long wait for a lock."""
+        with suppress(Halted):
+            if lost := self._lost(await self._describe()):
+                return failure(lost, unknown=ending.unknown, interrupts=True)
+        return ending
 
     def _order(self, description: Description) -> dict[str, Any]:
         task, capability = self.task, description.capability(self.task.capability)
@@ -165,7 +187,7 @@ class TaskLoop(LeasedLoop):
             "runId": task.run_id,
             "capability": task.capability,
             "operation": task.operation,
-            **({"idempotencyKey": task.idempotency_key} if task.idempotency_key else {}),
+            "idempotencyKey": task.idempotency_key,
             "workspace": {"name": self.job.session_id},
             "arguments": task.arguments | ({"confirm": True} if confirms else {}),
             "constraints": {"requireApprovalForMutations": task.mutates},

@@ -15,7 +15,7 @@ from opc_site.limits import MCP_TOOLS
 from opc_site.tools.mcp.answers import as_listed, as_outcome, clean
 from opc_site.tools.mcp.over_http import NotDelivered, open_http
 from opc_site.tools.mcp.over_stdio import open_stdio
-from opc_site.tools.mcp.server import Listed, Server, ServerError, SessionLost
+from opc_site.tools.mcp.server import ErrorAnswer, Listed, Server, ServerError, SessionLost
 from opc_site.tools.scrubbing import scrub
 from opc_site.tools.tool import Outcome, OutcomeUnknown
 
@@ -152,9 +152,12 @@ class Connection:
         if isinstance(error, SessionNotFoundError):
             self.retire()
             return SessionLost(text)
-        if error.code in NO_ANSWER and not isinstance(error.__cause__, NotDelivered):
+        if isinstance(error.__cause__, NotDelivered):
+            return ServerError(text)
+        if error.code in NO_ANSWER:
             return OutcomeUnknown(text)
-        return ServerError(text)
+        # The error that retired this connection may only mean that the server has forgotten it.
+        return ServerError(text) if self.retired else ErrorAnswer(text)
 
     def _about(self, tool: str, reason: str) -> str:
         return clean(

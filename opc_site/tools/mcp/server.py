@@ -13,6 +13,10 @@ class ServerError(ToolError):
     """The request was not carried out: the server could not be reached, or it refused."""
 
 
+class ErrorAnswer(ServerError):
+    """The server read the request and answered with an error of the protocol's, as many do for a crash."""
+
+
 class SessionLost(ServerError):
     """The server turned the request away unread, because it no longer knows this connection."""
 

@@ -63,7 +63,7 @@ class Provider:
         self.capability, self.health, self.limits, self.orchestration = "wiki", "available", {}, {}
         # Called with each order once its job exists, before the answer goes out.
         self.on_execute = lambda order: None
-        self.live, self.most_live = set(), 0
+        self.live, self.most_live, self.mutation_class = set(), 0, None
 
     def asked(self, tool):
         return [arguments for name, arguments in self.calls if name == tool]
@@ -90,6 +90,7 @@ class Provider:
 
     def agent_describe(self, arguments):
         capability = {"id": self.capability, "description": "Builds wikis.", "inputSchema": SCHEMA}
+        capability["mutationClass"] = self.mutation_class
         return {
             "contractVersion": "1",
             "capabilities": [capability | {"supportedOperations": ["build"]}] if self.capability else [],
@@ -103,7 +104,7 @@ class Provider:
         return self.plan() if callable(self.plan) else self.plan
 
     def agent_execute(self, order):
-        job_id = f"{order['runId']}/{order['idempotencyKey']}"
+        job_id = f"{order['runId']}/{order['idempotencyKey'] or order['taskId']}"
         self.jobs[job_id] = order["taskId"]
         self.live.add(job_id)
         self.most_live = max(self.most_live, len(self.live))
@@ -112,7 +113,9 @@ class Provider:
     def agent_status(self, arguments):
         key = self.jobs[job_id := arguments["jobId"]]
         done = {"status": "done", "result": {"status": "succeeded", "outputRefs": [f"made-{key}"]}}
-        answer = {"status": said} if isinstance(said := self.statuses.get(key, done), str) else said
+        if isinstance(said := self.statuses.get(key, done), Exception):
+            return said
+        answer = {"status": said} if isinstance(said, str) else said
         if answer["status"] != "running":
             self.live.discard(job_id)
         return {"jobId": job_id, **answer}
@@ -124,7 +127,7 @@ class Provider:
 
 @contextmanager
 def serving(provider, tools=TOOLS, host="127.0.0.1"):
-    """Gives the provider its `url`. An answer that is text goes out as it is."""
+    """Gives the provider its `url`. An answer that is text goes out as it is, and an exception is raised."""
 
     async def list_tools(context, params):
         return types.ListToolsResult(
@@ -134,10 +137,14 @@ def serving(provider, tools=TOOLS, host="127.0.0.1"):
     async def call_tool(context, params):
         provider.calls.append((params.name, params.arguments))
         answer = await asyncio.to_thread(getattr(provider, params.name), params.arguments)
+        if isinstance(answer, Exception):
+            raise answer
         text = answer if isinstance(answer, str) else json.dumps(answer)
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)])
 
-    app = Server("wiki", on_list_tools=list_tools, on_call_tool=call_tool).streamable_http_app(host=host)
+    app = Server("wiki", on_list_tools=list_tools, on_call_tool=call_tool).streamable_http_app(
+        host=host, json_response=True
+    )
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
     with socket.create_server((host, 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

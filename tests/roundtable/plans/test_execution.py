@@ -1,6 +1,8 @@
 """The order of tasks, and what becomes of their jobs."""
 
+import mcp_types as types
 import pytest
+from mcp import MCPError
 
 from opc_site.engine.controls import cancel_run, resume_run, stop_run
 from opc_site.engine.sessions import delete_session
@@ -102,11 +104,34 @@ def test_statuses_are_read_in_any_case_and_an_unknown_one_is_never_success(start
     assert "unknown status: finished" in run.tasks.get(key="finished").error
 
 
-def test_a_job_that_is_not_accepted_fails_its_task(start, wiki):
-    wiki.on_execute = lambda order: {"accepted": False, "error": "No room"}
-    run = start(plan(reading("a")))
-    assert settles(run) == {"a": "failed"}
-    assert run.tasks.get().error == "No room"
+def test_each_way_of_failing_ends_its_task_with_the_cause(start, wiki, monkeypatch):
+    monkeypatch.setattr("roundtable.plans.task_loop.DOUBT_SECONDS", 0)
+    monkeypatch.setattr("roundtable.plans.task_loop.CANCEL_SECONDS", 0)
+    answers = {
+        "refused": {"accepted": False, "error": "No room"},
+        "crashed": MCPError(types.INTERNAL_ERROR, "Half done"),
+    }
+    wiki.on_execute = lambda order: answers.get(order["taskId"])
+    wiki.statuses = {
+        "forgotten": MCPError(types.INVALID_PARAMS, "No such job"),
+        "odd": {"status": "failed", "result": {"error": [{"reason": "Quota"}]}},
+    }
+    causes = {"refused": "No room", "forgotten": "No such job", "odd": "Quota", "crashed": "Half done"}
+    run = start(plan(*map(reading, list(causes)[:3]), mutation("crashed")), auto_approve_plans=True)
+    assert settles(run) == dict.fromkeys(causes, "failed")
+    assert all(causes[task.key] in task.error for task in run.tasks.all())
+    assert wiki.executed == dict.fromkeys(causes, 1)
+    assert run.actions.get(status="unknown").description == "Do crashed"
+
+
+def test_reads_keep_their_keys_as_they_came_and_share_a_description(start, wiki, monkeypatch):
+    monkeypatch.setattr("roundtable.plans.task_loop.FRESH_SECONDS", 60)
+    wiki.mutation_class, keys = "none", {"a": None, "b": "", "c": " Key "}
+    run = start(plan(*(reading(name, idempotencyKey=key) for name, key in keys.items())))
+    assert settles(run) == dict.fromkeys(keys, "succeeded")
+    assert {order["taskId"]: order["idempotencyKey"] for order in wiki.asked("agent_execute")} == keys
+    # For the manager, for the plan, and for the tasks.
+    assert len(wiki.asked("agent_describe")) == 3
 
 
 def test_a_task_that_times_out_is_cancelled_at_its_provider(start, wiki):

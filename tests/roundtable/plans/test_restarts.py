@@ -101,6 +101,17 @@ def test_a_lost_capability_fails_its_task_and_interrupts_the_run(start, wiki):
     assert settles(run) == {"a": "succeeded", "b": "succeeded"}
 
 
+def test_a_refusal_is_checked_against_a_new_description(start, wiki):
+    def refuse(order):
+        wiki.capability = "mail"
+        return {"accepted": False}
+
+    wiki.on_execute = refuse
+    run = start(plan(reading("a")))
+    assert settles(run, "failed") == {"a": "failed"}
+    assert "no longer has the capability wiki" in run.error
+
+
 def test_an_empty_registry_proves_nothing(start, wiki, worker, monkeypatch):
     monkeypatch.setattr("roundtable.plans.task_loop.PATIENCE_SECONDS", 0)
     wiki.hold("a")
