@@ -1,8 +1,7 @@
 """How a plan gets into a run, and which plans do not."""
 
 import threading
-
-import pytest
+from functools import partial
 
 from opc_site.engine.controls import cancel_run
 from opc_site.engine.models import Run
@@ -66,13 +65,18 @@ def test_the_plan_joins_the_run_and_the_manager_reports_its_real_results(start, 
     assert sorted(column(run.actions, "status")) == ["executed", "failed"]
 
 
-def test_each_bad_plan_is_refused_with_its_reason_and_leaves_no_row(start, wiki, model_server):
+def test_each_bad_plan_is_refused_with_its_reason_and_leaves_no_row(start, wiki, model_server, monkeypatch):
+    monkeypatch.setattr("roundtable.plans.planning.MAX_REFUSALS", len(BAD_PLANS) + 1)
+    plans, reasons = zip(*BAD_PLANS, strict=True)
     wiki.limits = {"maxTasksPerPlan": 10}
-    for bad, reason in BAD_PLANS:
-        run = rests(start(bad))
-        assert reason in model_server.requests[-1].last
-        assert reason in run.discussions.get().refusal
-        assert no_rows()
+    play(model_server, chair=[delegation()] * len(plans))
+    run = start(partial(next, iter(plans)))
+    eventually(lambda: len(model_server.requests) > len(plans), timeout=90, what="every refusal")
+    rests(run)
+    for reason, request in zip(reasons, model_server.requests[1:], strict=True):
+        assert reason in request.last
+    assert reasons[-1] in run.discussions.get().refusal
+    assert no_rows()
     assert not wiki.executed
 
 
@@ -131,17 +135,14 @@ def test_a_manager_with_no_provider_cannot_delegate(roundtable, worker, model_se
     assert not model_server.offered("delegate_objective")
 
 
-@pytest.mark.parametrize(
-    ("settings", "words"),
-    [
+def test_providers_that_could_not_be_used_are_refused(api, team, stranger):
+    McpServer.objects.create(team=team, slug="wiki", command=["wiki"])
+    McpServer.objects.create(team=stranger.team, slug="theirs", command=["wiki"])
+    for settings, words in [
         ({"manager": "opc-moderator", "plan_providers": ["theirs"]}, "no MCP server named theirs"),
         ({"plan_providers": ["wiki"]}, "need a manager"),
         ({"manager": "opc-moderator", "dispatch": "all", "plan_providers": ["wiki"]}, "need a manager"),
-    ],
-)
-def test_providers_that_could_not_be_used_are_refused(api, team, stranger, settings, words):
-    McpServer.objects.create(team=team, slug="wiki", command=["wiki"])
-    McpServer.objects.create(team=stranger.team, slug="theirs", command=["wiki"])
-    response = api.post("sessions/", {"mode": "roundtable", "seats": ["opc-analyst"], **settings})
-    assert response.status_code == 400
-    assert words in response.json()["plan_providers"][0]
+    ]:
+        response = api.post("sessions/", {"mode": "roundtable", "seats": ["opc-analyst"], **settings})
+        assert response.status_code == 400
+        assert words in response.json()["plan_providers"][0]

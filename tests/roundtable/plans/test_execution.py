@@ -45,14 +45,14 @@ def test_tasks_run_in_parallel_within_their_dependencies_with_weighted_progress(
     assert set(settles(run).values()) == {"succeeded"}
 
 
-@pytest.mark.parametrize("alone", [{"barrier": True}, {"parallelizable": False}])
-def test_a_task_that_must_be_alone_is(start, wiki, alone):
+def test_a_task_that_must_be_alone_is(start, wiki):
     wiki.hold("a", "b")
-    run = start(plan(reading("a"), reading("b"), reading("c", **alone), reading("d")))
+    alone = {"c": {"barrier": True}, "e": {"parallelizable": False}}
+    run = start(plan(*(reading(key, **alone.get(key, {})) for key in "abcdef")))
     reaches(run, a="running", b="running")
     wiki.release()
     settles(run)
-    assert sets_at_once(run) == ["ab", "c", "d"]
+    assert sets_at_once(run) == ["ab", "c", "d", "e", "f"]
 
 
 def test_groups_locks_and_priorities_order_the_tasks(start):
