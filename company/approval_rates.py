@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from django.db.models import Count, F, Q
+from django.db.models import Count, Q
 
 from company.forking import WORKED_HERE
 from company.models import Role, WorkItem, WorkKind
@@ -28,8 +28,6 @@ def approval_rates(team: Team, period: Period) -> list[Approvals]:
         WORKED_HERE,
         run__boards__chart__team=team,
         kind=WorkKind.WORK,
-        # What a fork took over is counted in the session that it came from.
-        seq__gt=F("run__copied_seq"),
         created_at__range=period.moments,
     )
     groups: list[Any] = list(items.values("run__boards__chart", "role").annotate(**COUNTS))
