@@ -2,7 +2,7 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -16,11 +16,15 @@ from opc_site.engine.rewind.past import Past
 from opc_site.engine.rewind.points import CALLED, REUSED
 from opc_site.errors import Conflict
 from opc_site.ids import TIME_DIGITS, Identified, new_id
+from opc_site.tools.workspace import Workspace
 
 # A running turn must name a holder, for the moment until the fork lets it go.
 NOBODY = "fork"
 # A finished turn keeps these, as its record.
 ON_RECORD = {"model", "seconds", "attempts", "lost_leases", "started_at", "not_before"}
+WITH_TEXT = (models.CharField, models.TextField, models.JSONField)
+# A provider checks that it gets this back unchanged.
+SIGNED = {"provider_data"}
 
 
 def renew(past: Past, *, now: datetime) -> dict[str, str]:
@@ -40,8 +44,10 @@ def renew(past: Past, *, now: datetime) -> dict[str, str]:
         for row in rows
     }
     ids |= {past.session.id: new_id(), past.run.id: new_id()}
+    old, new = (str(Workspace(each).root) for each in (past.session.id, ids[past.session.id]))
     for table, rows in past.rows.items():
-        _rename(table, rows, ids)
+        # An agent that read the original's path in its thread would go on working there.
+        _rename(table, rows, ids, lambda text: ids.get(text) or text.replace(old, new))
     return ids
 
 
@@ -85,26 +91,26 @@ def _reset(row: models.Model, names: Iterable[str]) -> None:
         setattr(row, name, column.get_default())
 
 
-def _rename(table: rules.Table, rows: list[Any], ids: dict[str, str]) -> None:
+def _rename(table: rules.Table, rows: list[Any], ids: dict[str, str], reword: Callable[[str], str]) -> None:
     """Ids are also found in plain columns, such as a turn's subject, and in JSON."""
     for column in table._meta.concrete_fields:
         name, must_be_known = column.attname, column.related_model in rules.owned()
-        if column.is_relation or isinstance(column, models.CharField | models.JSONField):
+        if name not in SIGNED and (column.is_relation or isinstance(column, WITH_TEXT)):
             for row in rows:
                 value = row.__dict__[name]
                 if must_be_known and value is not None and value not in ids:
                     message = _("A fork cannot copy this session's %s.")
                     raise Conflict(message % table._meta.verbose_name_plural)
-                row.__dict__[name] = _renamed(value, ids)
+                row.__dict__[name] = _renamed(value, reword)
     for row in rows:
         row._state.adding, row._state.fields_cache = True, {}
 
 
-def _renamed(value: Any, ids: dict[str, str]) -> Any:
+def _renamed(value: Any, reword: Callable[[str], str]) -> Any:
     if isinstance(value, str):
-        return ids.get(value, value)
+        return reword(value)
     if isinstance(value, list):
-        return [_renamed(each, ids) for each in value]
+        return [_renamed(each, reword) for each in value]
     if isinstance(value, dict):
-        return {key: _renamed(each, ids) for key, each in value.items()}
+        return {key: _renamed(each, reword) for key, each in value.items()}
     return value

@@ -71,7 +71,6 @@ def draft_fork(
 
     (session,), run = past.of(Session), past.of(Run)[-1]
     session.created_by = run.created_by = by
-    session.archived_at = None
     prefix = _("Fork: ")
     session.title = (prefix + str(past.session).removeprefix(prefix))[:TITLE_LENGTH]
     if model:
@@ -93,7 +92,7 @@ def draft_fork(
         model=model,
         agent_id=point.turn.agent_id if model and not every_agent else None,
         missing_files=missing,
-        already_run=run_since(point.turn.run, point.seq),
+        already_run=run_since(point),
         **reused_usage(past),
     )
     return Draft(fork, past, by, frozenset(ids[action_id] for action_id in reads & ids.keys()))

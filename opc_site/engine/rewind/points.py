@@ -56,5 +56,10 @@ def _successor(turn: Turn) -> Turn:
     asking = [name for name, kind in KINDS.items() if kind.asks_model]
     following = turn.run.turns.filter(seq__gt=ended.seq, kind__in=asking).order_by("seq").first()
     if following is None or following.is_open:
-        raise Conflict(_("This turn asked no model, and the next one that does has not finished."))
+        raise Conflict(
+            _(
+                "This turn asked no model, as with a plan's tasks, and no later turn that does has finished. "
+                "Fork from an earlier one, or once the next reply is in."
+            )
+        )
     return following

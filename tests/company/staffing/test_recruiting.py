@@ -129,9 +129,15 @@ def test_a_run_can_be_stopped_confirmed_resumed_or_cancelled_while_it_is_staffed
 def test_a_fork_from_the_recruiter_is_staffed_anew_and_a_later_one_is_not(start, api):
     answer(api, run := start(), decision="approve")
     pending(run, "delivery_feedback")
-    for kind, waits_at in (("recruit", "staffing"), ("intake", "delivery_feedback")):
-        fork = fork_session(turn=run.turns.get(kind=kind), by=None)
-        assert pending(Run.objects.get(id=fork.run_id), waits_at)
+    theirs = api.get("organizations/launch-crew/").json()
+    anew, later = (fork_session(turn=run.turns.get(kind=kind), by=None).run for kind in ("recruit", "intake"))
+    assert answer(api, anew, decision="approve").status_code == 200
+    for each in (anew, later):
+        pending(each, "delivery_feedback")
+        audit(each)
+    staffed = [api.get(f"sessions/{each.session_id}/").json()["organization"] for each in (run, later, anew)]
+    assert staffed[0] == staffed[1] == "launch-crew" != staffed[2]
+    assert api.get("organizations/launch-crew/").json() == theirs
 
 
 def test_an_external_programs_own_tools_are_shown(start, api, team):

@@ -1,19 +1,38 @@
-"""Forks of runs with plans, lessons and tools that reach outside."""
+"""Forks of runs with plans, lessons, external agents and tools that reach outside."""
+
+import threading
 
 import pytest
 
 from company.learning.records import record_of
+from opc_site.engine.models import Session
 from opc_site.errors import Conflict
 from opc_site.tools.models import McpServer
+from opc_site.tools.workspace import Workspace
 from roundtable.plans.replanning import replan
-from tests.engine.rewind.forking import fork, turn_of
-from tests.engine.scripting import alone, column, decide, play, rests
+from tests.engine.rewind.forking import everything, files, fork, turn_of
+from tests.engine.scripting import (
+    alone,
+    column,
+    decide,
+    folder,
+    nth_request,
+    play,
+    rests,
+)
 from tests.roundtable.plans.conftest import served, start, wiki  # noqa: F401
-from tests.roundtable.plans.provider import mutation, plan
+from tests.roundtable.plans.provider import mutation, plan, reading
 from tests.roundtable.plans.scripting import settles
 from tests.support.model_server import call, say
-from tests.support.runs import hire, pending, wait_for
+from tests.support.runs import ask, hire, pending, wait_for
 from tests.support.waiting import eventually
+from tests.worker.external.conftest import logged, prompts, puppet, puppet_command  # noqa: F401
+
+
+@pytest.fixture
+def sample(team, sample_url, settings):
+    settings.OPC_ALLOW_HOSTS = ["127.0.0.1"]
+    McpServer.objects.create(team=team, slug="sample", url=sample_url)
 
 
 def test_a_plans_tasks_are_not_run_again(start, wiki):  # noqa: F811
@@ -30,10 +49,8 @@ def test_a_plans_tasks_are_not_run_again(start, wiki):  # noqa: F811
 
 
 def test_a_call_that_the_original_sent_out_asks_even_where_nothing_does(
-    worker, roundtable, team, model_server, sample_url, settings
+    worker, roundtable, team, model_server, sample
 ):
-    settings.OPC_ALLOW_HOSTS = ["127.0.0.1"]
-    McpServer.objects.create(team=team, slug="sample", url=sample_url)
     same, other = (call("sample__echo", text=text) for text in ("Same.", "Other."))
     play(model_server, solo=[same, say("Sent."), other, same])
     run = rests(alone(roundtable, team, "sample__*", write_policy="auto"))
@@ -61,3 +78,45 @@ def test_what_was_judged_before_the_point_is_in_no_record_or_lesson_twice(firm, 
     assert not wait_for(firm.run, "completed").turns.filter(kind="distil")
     before.deliveries_accepted += 1
     assert record_of(hire(team, "writer")) == before
+
+
+def test_a_plan_under_way_cannot_be_forked(start, api):  # noqa: F811
+    run = start(plan(reading("a"), mutation("b", "a")))
+    assert settles(run, "waiting") == {"a": "succeeded", "b": "awaiting_approval"}
+    refused = api.post(f"turns/{turn_of(run, 'task').id}/fork/")
+    assert refused.status_code == 409 and "a plan's tasks" in refused.text
+    assert Session.objects.count() == 1
+
+
+def test_a_program_gets_a_session_of_its_own_and_never_the_originals_path(
+    puppet,  # noqa: F811
+    roundtable,
+    tmp_path,
+):
+    puppet()
+    session = roundtable(manager="solo", write_policy="auto")
+    root = Workspace(session.id).root
+    first = [["run", f"echo one > {root}/a.md"], ["say", f"It is in {root}/a.md."]]
+    puppet_command(tmp_path, [first, [["say", "Because."]]], cues=["Write.", "Why?"])
+    rests(ask(session, "Write."))
+    run = rests(ask(session, "Why?"))
+    before = everything(session.id)
+
+    again = rests(fork(run.turns.get()).run)
+    (told,), theirs = prompts(again), logged(run, "method", "session/prompt")[0]["sessionId"]
+    assert "replayed" in told and f"It is in {folder(again)}/a.md." in told and str(root) not in told
+    assert not logged(again, "sessionId", theirs) and everything(session.id) == before
+    assert files(again.session_id) == {"a.md": "one\n"}
+
+
+def test_what_the_original_sends_after_the_fork_was_made_asks_too(
+    worker, roundtable, team, model_server, sample
+):
+    held = call("sample__echo", text="Same.").after(go := threading.Event())
+    play(model_server, solo=[say("Ready."), held, call("sample__echo", text="Same.")])
+    run = rests(alone(roundtable, team, "sample__*", write_policy="auto"))
+    again = fork(run.turns.get()).run
+    nth_request(model_server, "solo", 2)
+    wait_for(ask(run.session, "Send it."), "completed")
+    go.set()
+    assert "this same call already" in pending(rests(again, "waiting"), "approval").prompt
