@@ -15,7 +15,14 @@ from opc_site.prepared import prepared
 
 
 def new_thread(run: Run) -> Thread:
-    return add(Thread(session_id=run.session_id))
+    thread = add(Thread(session_id=run.session_id))
+    run.memo.setdefault(Thread, set()).add(thread.id)
+    return thread
+
+
+def may_have_messages(turn: Turn) -> bool:
+    """A thread that was made while the run has been in memory has none, until one is appended."""
+    return turn.thread_id not in turn.run.memo.get(Thread, ())
 
 
 @prepared
@@ -42,6 +49,7 @@ def append(turn: Turn, *, role: str, **values: Any) -> Message:
     message = add(
         Message(thread_id=turn.thread_id, turn_id=turn.id, seq=turn.run.last_seq, role=role, **values)
     )
+    turn.run.memo.get(Thread, set()).discard(turn.thread_id)
     turn.memo.setdefault("appended", []).append(message)
     return message
 
@@ -75,6 +83,6 @@ def _messages(thread_ids: Collection[str]) -> QuerySet[Message]:
 
 def load_histories(thread_ids: Collection[str]) -> dict[str, History]:
     histories: dict[str, History] = defaultdict(History)
-    for message in _messages(thread_ids):
+    for message in _messages(thread_ids) if thread_ids else ():
         histories[message.thread_id].add(message)
     return histories

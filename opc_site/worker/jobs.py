@@ -8,7 +8,7 @@ from opc_site.agents.runners import OWN_LOOP, Runner, find_runner
 from opc_site.agents.skills import skill_tools
 from opc_site.engine.kinds import Reach, kind_of, read_ahead
 from opc_site.engine.models import ActionStatus, Turn
-from opc_site.engine.threads import History, load_histories
+from opc_site.engine.threads import History, load_histories, may_have_messages
 from opc_site.llm.catalog import Catalog, load_catalog
 from opc_site.llm.messages import ToolSpec
 from opc_site.tools.registry import Toolbox, load_tools
@@ -50,7 +50,7 @@ class Job:
 
 def prepare(leases: list[Lease]) -> list[tuple[Lease, Job | Exception]]:
     """A fault in one turn's set-up goes to that turn, so that it cannot undo the batch that claims it."""
-    histories = load_histories([lease.turn.thread_id for lease in leases]) if leases else {}
+    histories = load_histories([lease.turn.thread_id for lease in leases if may_have_messages(lease.turn)])
     read_ahead(lease.turn for lease in leases)
     catalogs: dict[str, Catalog] = {}
     jobs: list[tuple[Lease, Job | Exception]] = []
