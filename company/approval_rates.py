@@ -1,41 +1,71 @@
-"""How each agent's work items were judged, for the Usage page."""
+"""How each agent's work items were judged: one count, for the Usage page and for agents' records."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Case, CharField, Count, F, OuterRef, Q, Subquery, Sum, When
 
-from company.forking import WORKED_HERE
-from company.models import Role, WorkItem, WorkKind
+from company.models import Report, WorkItem, WorkKind
 from company.phases import Phase
+from opc_site.agents.models import Agent
 from opc_site.engine.usage.period import Period
 from opc_site.engine.usage.report import Approvals
 from opc_site.teams.models import Team
 
 APPROVED = Q(phase=Phase.APPROVED, unverified=False)
-COUNTS = {
-    "judged": Count("id"),
-    "first_pass": Count("id", filter=APPROVED & Q(rework_count=0)),
-    "after_rework": Count("id", filter=APPROVED & Q(rework_count__gt=0)),
-    "not_verified": Count("id", filter=Q(unverified=True)),
-}
+
+
+@dataclass
+class Reviews:
+    reviewed: int = 0
+    first_pass_approvals: int = 0
+    later_approvals: int = 0
+    unverified: int = 0
+    reworks: int = 0
+
+
+def reviews_of(agents: Collection[Agent]) -> dict[str, Reviews]:
+    """By agent id, of all time."""
+    return _count(Q(id__in=Report.objects.filter(author__in=agents).values("item")))
 
 
 def approval_rates(team: Team, period: Period) -> list[Approvals]:
-    """Of the items made in the period. One counts once it has closed after a review, or been sent back."""
-    items = WorkItem.objects.filter(
-        Q(phase=Phase.APPROVED) | Q(rework_count__gt=0),
-        WORKED_HERE,
-        run__boards__chart__team=team,
-        kind=WorkKind.WORK,
-        created_at__range=period.moments,
-    )
-    groups: list[Any] = list(items.values("run__boards__chart", "role").annotate(**COUNTS))
-    roles = Role.objects.filter(chart__in={group["run__boards__chart"] for group in groups})
-    staff = {row[:2]: row[2:] for row in roles.values_list("chart", "slug", "agent__slug", "agent__name")}
-    counts: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
-    for group in groups:
-        counts[staff[group["run__boards__chart"], group["role"]]].update(
-            {name: group[name] for name in COUNTS}
+    """Of the items made in the period."""
+    counts = _count(Q(run__boards__chart__team=team, created_at__range=period.moments))
+    agents = Agent.objects.filter(id__in=list(counts)).values_list("id", "slug", "name")
+    return [
+        Approvals(slug, name, each.reviewed, each.first_pass_approvals, each.later_approvals, each.unverified)
+        for agent_id, slug, name in agents
+        for each in [counts[agent_id]]
+    ]
+
+
+def _count(which: Q) -> dict[str, Reviews]:
+    """An item counts once it has closed after a review, or been sent back.
+
+    It counts for the agent whose work was first judged, even if the item has since moved to another.
+    """
+    first = Report.objects.filter(item=OuterRef("id")).order_by("seq")[:1]
+    rows: Any = (
+        WorkItem.objects.filter(which, Q(phase=Phase.APPROVED) | Q(rework_count__gt=0), kind=WorkKind.WORK)
+        # What had been submitted when a fork took it over is counted in the session that it came from.
+        .filter(run__copied_seq__lt=Subquery(first.values("seq")))
+        .values(
+            author=Case(
+                When(rework_count=0, then=F("report__author")),
+                default=first.values("author"),
+                output_field=CharField(),
+            ),
         )
-    return [Approvals(slug, name, *(each[n] for n in COUNTS)) for (slug, name), each in counts.items()]
+        .annotate(
+            judged=Count("id"),
+            first_pass=Count("id", filter=APPROVED & Q(rework_count=0)),
+            later=Count("id", filter=APPROVED & Q(rework_count__gt=0)),
+            not_verified=Count("id", filter=Q(unverified=True)),
+            reworks=Sum("rework_count"),
+        )
+        .values_list("author", "judged", "first_pass", "later", "not_verified", "reworks")
+    )
+    return defaultdict(Reviews, {author: Reviews(*counts) for author, *counts in rows})

@@ -15,6 +15,7 @@ class CompanyConfig(OpcApp):
         from company.editor.takers import ORGANIZATIONS, RECRUITER
         from company.forking import register_tables
         from company.learning.distilling import DistilTurn
+        from company.learning.recall import advise
         from company.mode import CompanyMode
         from company.models import WorkItem
         from company.organizations import keep_staff
@@ -29,6 +30,7 @@ class CompanyConfig(OpcApp):
         from company.staffing.recruiting import RecruitTurn
         from company.submissions import ChecksTurn
         from opc_site.agents.signals import agent_deleting
+        from opc_site.engine.advice import register_adviser
         from opc_site.engine.checkpoints import register_checkpoints
         from opc_site.engine.kinds import register_kinds
         from opc_site.engine.modes import register_mode
@@ -52,6 +54,7 @@ class CompanyConfig(OpcApp):
         agent_deleting.connect(keep_staff)
         register_subjects(CompanyMode.name, WorkItem)
         register_approvals(approval_rates)
+        register_adviser(advise)
         register_tables()
         add_to_search()
         register_takers(ORGANIZATIONS)

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Case, Count, Q, QuerySet, When
 
-from company.learning.recall import recall
+from company.learning.recall import lessons_for
 from company.models import Dependency, Outcome, Question, Report, ReviewCard, Role, WorkItem, WorkKind
 from company.office import Office
 from company.phases import Phase
@@ -35,7 +35,7 @@ def work_prompt(office: Office, item: WorkItem, *, task: str, may_delegate: bool
     """Marks the item as briefed, and its notices as told."""
     brief = "" if item.briefed else _brief(office, item)
     about = f"{item.title} {item.brief[:2000]} {office.run.goal[:2000]}"
-    lessons = recall(office.run, agents=[office.roles[item.role].agent_id], about=about) if brief else []
+    lessons = lessons_for(office.run, agent_id=office.roles[item.role].agent_id, about=about) if brief else ""
     home = office.home(item)
     team = _team(office, item, about) if may_delegate and not item.briefed else []
     notices = fetch(office.run, item.notices.filter(told=False).order_by("seq")) if item.has_notices else []
@@ -169,8 +169,10 @@ def review_prompt(office: Office, card: ReviewCard, item: WorkItem) -> str:
     before = item.cards.filter(attempt__lt=card.attempt).order_by("attempt") if card.attempt > 1 else []
     earlier = list(before)
     changed = FileVersion.objects.filter(action__subject=item.id).order_by("id").values_list("path", "after")
+    about = f"{item.title} {item.brief[:2000]} {report.summary[:2000]}"
     return prompts(
         "review",
+        lessons=lessons_for(office.run, agent_id=office.roles[card.reviewer].agent_id, about=about),
         item=item,
         role=office.roles[item.role],
         goal=clip(office.run.goal, GOAL_BYTES // 4),
@@ -194,6 +196,7 @@ def colleague_prompt(office: Office, question: Question) -> str:
     own_work = office.run.work_items.filter(role=question.role, kind=WorkKind.WORK)
     return prompts(
         "colleague",
+        lessons=lessons_for(office.run, agent_id=office.roles[question.role].agent_id, about=question.text),
         role=office.roles[question.role],
         asker=office.roles[item.role],
         item=item,

@@ -1,6 +1,6 @@
 """What a fork does with a board, and where a fork from a work item begins."""
 
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import F, Q
 from django.utils.translation import gettext as _
 
 from company.holds import remember_words
@@ -28,11 +28,7 @@ from opc_site.engine.rows import change
 from opc_site.errors import Conflict
 from opc_site.teams.models import User
 
-# Selects work items, less those of a fork whose work was all submitted in the original.
-WORKED_HERE = Q(seq__gt=F("run__copied_seq")) | Exists(
-    Report.objects.filter(item=OuterRef("id"), seq__gt=OuterRef("run__copied_seq"))
-)
-# Likewise review cards, less those whose verdict was given in the original.
+# Selects review cards, less those of a fork whose verdict was given in the original.
 JUDGED_HERE = Q(seq__gt=F("run__copied_seq")) | Q(turn__finished_at__gt=F("run__session__created_at"))
 
 

@@ -23,6 +23,7 @@ TRY_AGAIN = "No expert was started. Say how you would like it answered, and the 
 class DispatchTurn(TurnKind):
     name = "dispatch"
     doing = _("choosing experts")
+    advised = True
     reach = Reach.READ
 
     def results(self, turn: Turn) -> Sequence[type[EngineCall]]:

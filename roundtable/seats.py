@@ -19,6 +19,7 @@ MAX_PROPOSALS = 50
 class SeatTurn(TurnKind):
     name = "seat"
     doing = _("answering")
+    advised = True
 
     def results(self, turn: Turn) -> Sequence[type[Findings]]:
         return (Findings,)
@@ -84,6 +85,7 @@ def _record(turn: Turn, result: Findings, schema_status: SchemaStatus) -> None:
 class CrossReviewTurn(TurnKind):
     name = "cross_review"
     doing = _("reviewing the other answers")
+    advised = True
     reach = Reach.READ
 
     def results(self, turn: Turn) -> Sequence[type[Opinion]]:

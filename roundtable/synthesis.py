@@ -20,6 +20,7 @@ class AnswerTurn(TurnKind):
     name = "answer"
     doing = _("answering")
     writes_answer = True
+    advised = True
 
     def prompt(self, turn: Turn) -> str:
         table = table_by_id(turn.run, turn.subject)

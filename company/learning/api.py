@@ -74,7 +74,7 @@ class LessonViewSet(RetrieveModelMixin, EngineView, TeamViewSet):
 
 
 class RecordSerializer(serializers.Serializer):
-    reviewed = serializers.IntegerField(help_text="Its items on which a reviewer gave a verdict.")
+    reviewed = serializers.IntegerField(help_text="Its items that were approved, sent back or unverified.")
     first_pass_approvals = serializers.IntegerField()
     first_pass_rate = serializers.FloatField(allow_null=True)
     reworks = serializers.IntegerField()

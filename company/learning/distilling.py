@@ -8,23 +8,20 @@ from django.utils.translation import gettext_lazy as _
 
 from company.forking import JUDGED_HERE
 from company.learning.lessons import learn
-from company.learning.recall import recall
-from company.learning.records import SENT_BACK
-from company.models import Evidence, Lesson, Origin
+from company.learning.recall import prompts, recall
+from company.models import Evidence, Lesson, Origin, Outcome
 from company.office import Office
 from opc_site.agents.models import NATIVE
 from opc_site.engine.calls import EngineCall, Part, about, at_most
 from opc_site.engine.endings import cancel_turn
 from opc_site.engine.kinds import TurnKind
 from opc_site.engine.models import Run, Turn
-from opc_site.engine.prompting import Prompts
 from opc_site.engine.threads import new_thread
 from opc_site.engine.turns import add_turn, open_turns
 from opc_site.llm.local import warnings_about
 from opc_site.text import clip
 
-prompts = Prompts(__file__)
-
+SENT_BACK = (Outcome.REJECTED, Outcome.AUTO_DONE_REWORK_CAP)
 LESSONS_A_RUN = 5
 REMARKS_OF_A_KIND = 10
 REMARK_BYTES = 800
@@ -140,7 +137,7 @@ def _remarks(run: Run) -> list[Remark]:
         Remark(
             REMARKS_OF_A_KIND + each.id,
             "",
-            clip(each.quote, REMARK_BYTES),
+            each.quote,
             list(each.lesson.agents.values_list("id", flat=True)),
             each.lesson_id,
         )

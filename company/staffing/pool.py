@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from django.core.exceptions import ValidationError
 
-from company.learning.records import Reviews
+from company.approval_rates import Reviews
 from company.relevance import most_relevant
 from opc_site.agents.models import Agent
 from opc_site.agents.services import agents_of, create_agent

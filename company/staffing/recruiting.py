@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext_lazy as _
 
+from company.approval_rates import reviews_of
 from company.briefing import tools_of
 from company.delegation import listed
-from company.learning.records import reviews_of
 from company.models import Proposal
 from company.staffing.drafts import Hire, ProposeOrganization, plan_from
 from company.staffing.pool import GENERALIST, SHORTLIST, prompts, record_in_words, shortlist

@@ -7,9 +7,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from company.approval_rates import reviews_of
 from company.editor import reorganizing
 from company.editor.forms import RoleForm
-from company.learning.records import reviews_of
 from company.models import Role
 from company.pages.chart import Node, draw_chart
 from company.staffing.proposals import Staffing, amending

@@ -50,6 +50,8 @@ class TurnKind:
     # A turn that asks no model only carries out the actions that it was given.
     asks_model = True
     hears_notes = True
+    # Its thread outlasts runs, so advice goes in the system prompt, from which it can be withdrawn.
+    advised = False
     # Nothing waits for it, so it gets one model call, no second attempt, and no plea for more budget.
     optional = False
     # What carries it out: a name that was given to the worker's `register_loop`.

@@ -6,6 +6,7 @@ Each gives the action to run next, if there is one. A turn that is still running
 from collections.abc import Mapping
 
 from opc_site.engine.actions import mark_interrupted, record_files, record_outcome, report, unfinished_actions
+from opc_site.engine.advice import advice_for
 from opc_site.engine.batch import current
 from opc_site.engine.budgets import settle
 from opc_site.engine.endings import complete_turn, fail_turn
@@ -39,7 +40,7 @@ def begin(turn: Turn, tools: Tools, *, system: str) -> Action | None:
         change(turn, started_at=current.get().now)
         turn.memo["exchange"] = None
         if kind.asks_model:
-            if (wanted := prompts("system", agent=turn.agent)) != system:
+            if (wanted := prompts("system", agent=turn.agent, advice=advice_for(turn))) != system:
                 append(turn, role="system", text=wanted)
             tell(turn, kind.prompt(turn))
     return _proceed(turn, tools)

@@ -27,6 +27,12 @@ def test_neither_an_unverified_item_nor_a_forks_copy_counts_as_an_approval(
     counts = ("key", "judged", "first_pass", "after_rework", "unverified", "first_pass_rate")
     rates = [tuple(row[name] for name in counts) for row in api.get("usage/").json()["approvals"]]
     assert rates == [("writer", 2, 1, 1, 0, 0.5), ("coder", 1, 0, 0, 1, 0)]
+    for slug, judged, first_pass, _later, unverified, rate in rates:
+        record = api.get(f"agents/{slug}/record/").json()
+        same = [
+            record[name] for name in ("reviewed", "first_pass_approvals", "unverified", "first_pass_rate")
+        ]
+        assert same == [judged, first_pass, unverified, rate]
     assert "<dd>33%</dd>" in owner_client.get("/usage/").text
     assert '"1","0","0","1","0.0"' in owner_client.get("/usage/approvals.csv").text
     exported = downloaded(owner_client.get(url("export-session", run.session, "md"))).decode()

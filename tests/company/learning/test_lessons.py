@@ -1,6 +1,6 @@
 import pytest
 
-from company.learning.lessons import write_lesson
+from company.learning.lessons import delete_lesson, write_lesson
 from company.models import Lesson
 from opc_site.engine.locking import locked
 from opc_site.engine.rewind.forks import fork_session
@@ -53,6 +53,9 @@ def test_feedback_reaches_the_next_run_until_it_is_deleted_and_never_another_tea
 
     told = again(firm, team)
     assert [FEEDBACK in told[agent].text for agent in ("boss", "writer", "coder")] == [True, True, False]
+    assert FEEDBACK in next(
+        each.text for each in firm.server.requests[::-1] if "submit_verdict" in each.tools
+    )
     assert told["writer"].body["messages"][0] == before.body["messages"][0]
     assert told["writer"].body["tools"] == before.body["tools"]
 
@@ -67,6 +70,31 @@ def test_feedback_reaches_the_next_run_until_it_is_deleted_and_never_another_tea
     assert not any(FEEDBACK in request.text for request in again(firm, team).values())
 
 
+def test_a_roundtable_is_told_lessons_until_they_are_deleted(worker, roundtable, team, model_server):
+    session = roundtable("a", "b")
+    lesson = write_lesson(team=team, text=FEEDBACK, agents=["a"])
+    write_lesson(team=team, text="Name sources.", playbook=True)
+    wait_for(ask(session), "completed")
+    assert {request.model for request in model_server.requests if FEEDBACK in request.text} == {"a"}
+    assert all(request.text.count("Name sources.") == 1 for request in model_server.requests)
+
+    delete_lesson(lesson=lesson)
+    seen = len(model_server.requests)
+    wait_for(ask(session), "completed")
+    assert {FEEDBACK in request.text for request in model_server.requests[seen:] if request.model == "a"} == {
+        False
+    }
+
+
+def test_long_feedback_keeps_its_last_point(firm, team):
+    firm.play()
+    firm.delivered()
+    points = [f"Point {number} is that the tone is far too formal." for number in range(20)]
+    firm.decide("delivery_feedback", "revise", "\n".join(points))
+    assert " ".join(sorted(team.lessons.values_list("text", flat=True))) == " ".join(points)
+    assert all(lesson.text.endswith("formal.") for lesson in team.lessons.all())
+
+
 def test_feedback_from_an_items_page_is_for_its_agent_alone(firm, team):
     firm.play("post", piece("code", "coder"))
     firm.delivered()
@@ -77,7 +105,7 @@ def test_feedback_from_an_items_page_is_for_its_agent_alone(firm, team):
 def test_a_run_with_no_criticism_costs_no_call_and_teaches_nothing(firm, team):
     firm.play("a", "b", "c")
     firm.delivered()
-    firm.decide("delivery_feedback", "accept", "Looks good, thanks!")
+    firm.decide("delivery_feedback", "accept", "Thanks everyone, this looks great. Really nice work!")
     firm.rests("completed")
     assert (len(firm.server.requests), team.lessons.count()) == (8, 0)
 
@@ -135,28 +163,31 @@ def test_a_distilled_lesson_takes_the_place_of_the_owners_words(firm, team):
 @pytest.mark.parametrize(
     "reply", [say("Hm."), say(""), fail(500), call("read_file", path="x"), distilled("A").length()]
 )
-def test_distilling_that_goes_wrong_takes_one_call_and_leaves_the_run_completed(firm, team, reply):
-    firm.play("post", script={"review post": [SEND_BACK], "meeting": [reply] * 3})
+def test_distilling_that_goes_wrong_takes_one_call_and_keeps_the_owners_words(firm, team, reply):
+    firm.play(script={"meeting": [reply] * 3})
     firm.delivered()
-    accept(firm)
-    assert (len(distil_requests(firm)), firm.run.error, team.lessons.count()) == (1, "", 0)
+    firm.decide("delivery_feedback", "accept", "Good, but use euros.")
+    firm.rests("completed")
+    assert (len(distil_requests(firm)), firm.run.error) == (1, "")
+    assert list(team.lessons.values_list("text", "origin")) == [("Good, but use euros.", "feedback")]
 
 
 @pytest.mark.parametrize("session", [{}, {"distil": False}])
 def test_distilling_is_dropped_when_the_budget_is_spent_or_it_is_turned_off(firm, session):
-    firm.play("post", script={"review post": [SEND_BACK]}, session=session)
+    firm.play(session=session)
     firm.delivered()
     if not session:
         with locked(firm.run.id) as run:
             change(run, budget_tokens=run.spent_tokens + 1)
-    accept(firm)
+    firm.decide("delivery_feedback", "accept", FEEDBACK)
+    firm.rests("completed")
     assert not distil_requests(firm)
 
 
 def test_slow_distilling_delays_neither_the_end_nor_a_revision(firm):
-    firm.play("post", script={"review post": [SEND_BACK], "meeting": [distilled("A").after(NEVER)]})
+    firm.play(script={"meeting": [distilled("A").after(NEVER)]})
     firm.delivered()
-    firm.decide("delivery_feedback", "accept")
+    firm.decide("delivery_feedback", "accept", FEEDBACK)
     eventually(lambda: distil_requests(firm))
     wait_for(firm.run, "completed")
     firm.say("Add a title.")
