@@ -14,6 +14,7 @@ from company.editor.reorganizing import change_organization, read_plan
 from company.exchange.admin import exchange
 from company.exchange.exporting import export_yaml
 from company.exchange.views import yaml_download
+from company.grants.admin import give_tools
 from company.models import Organization
 from company.organizations import OrganizationPlan, delete_organization, save_organization
 from opc_site.engine.admin.base import ServiceForm
@@ -59,7 +60,7 @@ class OrganizationAdmin(Removable):
     list_display = ["name", "slug", "team", "created_at"]
     list_select_related = ["team"]
     search_fields = ["name", "slug", "team__slug__exact"]
-    actions = [*Removable.actions, "export"]
+    actions = [*Removable.actions, "export", give_tools]
     removal = _("Deleting an organization frees its slug. Its agents stay, and its sessions can go on.")
     removed = _("Deleted")
 

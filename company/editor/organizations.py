@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 
 from company.editor.forms import NewOrganizationForm, SettingsForm
 from company.editor.reorganizing import change_organization, found_organization, read_plan
+from company.grants.granting import count_without_tools
 from company.models import Organization, Role
 from company.organizations import delete_organization, organizations_of
 from company.pages.chart import draw_chart
@@ -49,6 +50,7 @@ def organization_detail(request: TeamRequest, slug: str) -> HttpResponse:
     query = storable(request.GET.get("q", ""))[:200].strip()
     found = [role for role in organization.chart.roles.all() if query and _matches(role, query)]
     context |= {"query": query, "found": found[:ROLES_FOUND], "more": len(found[ROLES_FOUND:])}
+    context["without_tools"] = count_without_tools(organization)
     return render(request, "company/organization.html", context)
 
 

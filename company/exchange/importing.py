@@ -119,7 +119,7 @@ class _Writer:
         if wanted and outcome in (Outcome.NEW, Outcome.REPLACED):
             set_skills(agent=self.agents[slug], skills=wanted.union(self.agents[slug].skills.all()))
         if set(draft.tools) - set(self.agents[slug].tools):
-            self.notes.add(_("An import grants no tools. Give these theirs on their pages"), slug)
+            self.notes.add(_("An import grants no tools. Use Give tools, on Agents, for these"), slug)
         if draft.runner not in ("", NATIVE, self.agents[slug].runner):
             self.notes.add(_("Runners were left out, since only an operator can choose a program"), slug)
         return Entry(slug, values["name"], outcome)

@@ -5,9 +5,10 @@ from django.views.decorators.http import require_POST
 
 from company.exchange.exporting import CONTENT_TYPE, export_yaml
 from company.exchange.forms import ConfirmForm, UploadForm
-from company.exchange.importing import import_bundle
+from company.exchange.importing import Outcome, import_bundle
 from company.exchange.previews import preview, summary
 from company.exchange.sources import IGNORED_FOLDERS, MARKDOWN, YAML, too_much_text
+from company.grants.views import offer_tools
 from company.organizations import organizations_of
 from opc_site import limits
 from opc_site.agents.services import agents_of
@@ -48,6 +49,7 @@ def confirm(request: TeamRequest) -> HttpResponse:
             return redirect("organization", organization.slug)
         case [], [agent]:
             return redirect("agent", agent.slug)
+    offer_tools(request, [each.slug for each in report.agents.values() if each.outcome == Outcome.NEW])
     return redirect("organizations" if report.organizations else "agents")
 
 

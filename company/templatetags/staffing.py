@@ -4,6 +4,7 @@ from typing import Any
 
 from django.template import Library
 
+from company.grants.views import take_offer
 from company.learning.lessons import with_details
 from company.learning.records import record_of
 from company.staffing.views import proposed_chart
@@ -14,6 +15,7 @@ LESSONS_SHOWN = 5
 register = Library()
 
 register.simple_tag(proposed_chart)
+register.simple_tag(take_offer)
 
 
 @register.simple_tag

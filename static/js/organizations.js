@@ -15,6 +15,12 @@ for (const find of document.querySelectorAll(".picker .find")) {
     }
     options.querySelector("p").hidden = Boolean(offered());
   });
+  for (const button of find.closest(".picker").querySelectorAll("[data-tick]")) {
+    button.hidden = false;
+    button.addEventListener("click", () => {
+      for (const choice of choices) if (!choice.hidden) choice.control.checked = button.dataset.tick === "all";
+    });
+  }
   search.addEventListener("keydown", (event) => {
     if (event.isComposing || !["Enter", "ArrowDown"].includes(event.key)) return;
     event.preventDefault();

@@ -73,7 +73,7 @@ def _role(bundle: Bundle, organization: str, entry: Fields, beside: Beside) -> R
         skills=entry.names("skill_refs"),
     )
     # There, an empty list means every tool.
-    bundle.notes.add(_("An import grants no tools. Give these theirs on their pages"), agent)
+    bundle.notes.add(_("An import grants no tools. Use Give tools, on Agents, for these"), agent)
     downstream = Fields(entry.get("runtime_policy")).names("allowed_downstream_roles")
     return {
         "slug": slug,

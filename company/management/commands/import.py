@@ -49,4 +49,6 @@ class Command(OpcCommand):
             tell(warning)
         if any(entry.outcome == Outcome.KEPT for entry in report.entries()):
             tell("To take the imported ones, add --existing replace or --existing copy.")
+        if not dry_run and any(entry.outcome == Outcome.NEW for entry in report.agents.values()):
+            tell("New agents have no tools. Choose them under Agents, Give tools.")
         show(f"{summary(report)} Nothing was written." if dry_run else summary(report))

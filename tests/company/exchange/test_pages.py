@@ -34,6 +34,16 @@ def test_a_folder_is_previewed_and_then_imported(page, live_server, team, member
     expect(page.get_by_role("heading", name="The Bakery")).to_be_visible()
     assert team.agents.get(slug="opc-writer").instructions == "Rhyme."
 
+    page.get_by_role("link", name="Choose their tools").click()
+    page.locator("[name=tools][value=write_file]").check()
+    assert_accessible(page)
+    page.get_by_role("button", name="Review the changes").click()
+    expect(page.get_by_text("(bakery-head)")).to_be_visible()
+    assert team.agents.get(slug="bakery-head").tools == []
+    page.get_by_role("button", name="Give these tools").click()
+    expect(page.get_by_role("heading", name="The Bakery")).to_be_visible()
+    assert team.agents.get(slug="bakery-head").tools == ["write_file"]
+
 
 def test_a_refused_upload_says_why(member_client):
     reply = member_client.post("/agents/-/import/", {"file": upload("a:\n\tb: c")})
