@@ -12,6 +12,9 @@ from opc_site.tools.workspace.decoding import NotText
 from opc_site.tools.workspace.documents import loose_text
 from opc_site.tools.workspace.uploads import safe_name, within_limit
 
+# Past this share of its characters, a file is in an encoding such as GBK, and no search would find it.
+MOST_UNREADABLE = 0.1
+
 
 @dataclass(frozen=True)
 class Upload:
@@ -32,4 +35,6 @@ def read_upload(file: UploadedFile) -> Upload:
         raise TooLarge(_("A document can have at most %d MB of text. Split it.") % megabytes)
     if not text.strip():
         raise ValidationError(_("The file is empty."))
+    if text.count("\ufffd") > len(text) * MOST_UNREADABLE:
+        raise ValidationError(_("Much of its text cannot be read. Save it as UTF-8, and upload it again."))
     return Upload(name, text)

@@ -62,6 +62,7 @@ def test_a_long_text_is_cut_with_nothing_lost(team):
 @pytest.mark.parametrize(
     ("content", "status", "cause"),
     [
+        (lambda: "发货政策。所有订单在两个工作日内发货。".encode("gbk"), 400, "UTF-8"),
         (lambda: bytes(range(32)) * 100, 400, "binary"),
         (lambda: b" \n", 400, "empty"),
         (lambda: b"%PDF-1.7 cut short", 400, "damaged"),
