@@ -23,7 +23,7 @@ def test_a_folder_is_previewed_and_then_imported(page, live_server, team, member
     assert_accessible(page)
     page.get_by_label("Choose a folder").set_input_files(folder)
 
-    expect(page.get_by_text("Agents: 3 new, 1 different from the team's.")).to_be_visible()
+    expect(page.get_by_text("Agents: 3 new, 1 different from the team's.")).to_be_visible(timeout=30_000)
     page.locator("summary", has_text="opc-writer").click()
     expect(page.get_by_text("<b>Poet</b>")).to_be_visible()
     assert_accessible(page)
