@@ -7,17 +7,21 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections import defaultdict
 from importlib.metadata import version
+from pathlib import Path
 
 from tests.benchmarks.board import measure_boards
+from tests.benchmarks.chart import svg
 from tests.benchmarks.comparison import compare
 from tests.benchmarks.databases import new_database
 from tests.benchmarks.engines import ENGINES, running_peer
 from tests.benchmarks.opc import serving
 from tests.benchmarks.rounds import scripted_model
+from tests.benchmarks.sockets import measure_sockets
 from tests.benchmarks.startup import measure_startup
 from tests.benchmarks.tables import markdown, number
 from tests.benchmarks.workloads import COMPARED, Failure
 
+COMPARISON = "Loop, burst and wide"
 UNLIMITED_CALLS = "100000"
 OPEN_FILES = 10_240
 
@@ -36,10 +40,11 @@ def read_options():
     add = parser.add_argument
     add("--postgresql", metavar="URL", default="", help="a server on which databases may be created")
     add("--engines", nargs="+", choices=ENGINES, help="default: all that can run")
-    add("--workloads", nargs="+", choices=[*COMPARED, "board", "startup"], default=list(COMPARED))
+    add("--workloads", nargs="+", choices=[*COMPARED, "board", "sockets", "startup"], default=list(COMPARED))
     add("--repeats", type=positive(int), default=3, help="rounds that each median is taken of (default 3)")
     add("--size", type=positive(float), default=1, help="multiplies the calls, runs and items (default 1)")
     add("--sessions-first", action="store_true", help="create OPC's sessions before the clock starts")
+    add("--chart", type=Path, metavar="FILE", help="also draw the comparison, as SVG")
     options = parser.parse_args()
     obstacles = {name: ENGINES[name].obstacle(options) for name in options.engines or ENGINES}
     for name, obstacle in obstacles.items():
@@ -57,11 +62,14 @@ def measure(engine, model, options):
     if COMPARED.keys() & options.workloads:
         with new_database(url) as database, _running(engine, model, database, options) as running:
             for column, value in compare(model, running, options):
-                yield "Loop, burst and wide", engine.label, {column: value}
+                yield COMPARISON, engine.label, {column: value}
     if "board" in options.workloads and not engine.module:
         with new_database(url) as database, serving(model, database) as opc:
             for size, figures in measure_boards(model, opc, options):
                 yield "Board", f"{engine.label}, {size:,} items", figures
+    if "sockets" in options.workloads and not engine.module:
+        with new_database(url) as database, serving(model, database) as opc:
+            yield "From an event to its sockets", engine.label, measure_sockets(model, opc, options)
     if "startup" in options.workloads and not engine.module:
         with new_database(url) as database:
             yield "Start-up and idle", engine.label, measure_startup(model, database, options)
@@ -110,6 +118,8 @@ def main():
             failed = True
     for title, rows in tables.items():
         print(f"\n### {title}\n\n{markdown(rows)}")
+    if options.chart and COMPARISON in tables:
+        options.chart.write_text(svg(tables[COMPARISON]))
     return int(failed)
 
 

@@ -3,6 +3,8 @@
 import json
 import logging
 import threading
+from itertools import pairwise
+from os.path import commonprefix
 
 import pytest
 from django.core import serializers
@@ -231,3 +233,15 @@ def test_a_providers_new_key_reaches_a_run_that_is_under_way(roundtable, team, m
     go.set()
     rests(run)
     assert asked(model_server, "a")[0].headers["Authorization"] == "Bearer new-key-0123456789"
+
+
+def test_nine_tenths_of_a_long_turns_bytes_repeat_the_start_of_the_request_before(
+    worker, roundtable, team, model_server
+):
+    play(model_server, solo=[call("read_file", path=f"{n}.txt") for n in range(49)])
+    rests(alone(roundtable, team, "read_file"))
+    # In the order in which providers cache them.
+    sent = [json.dumps([each.body["tools"], each.body["messages"]]) for each in model_server.requests]
+    repeated = sum(len(commonprefix(pair)) for pair in pairwise(sent))  # noqa: RUF071
+    assert len(sent) == 50
+    assert repeated >= 0.9 * sum(map(len, sent))
