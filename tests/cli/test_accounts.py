@@ -34,6 +34,17 @@ def test_adduser_makes_an_owner_by_default_and_token_prints_only_a_token(db, cap
     assert member_for_token(capsys.readouterr().out.removesuffix("\n")).user.check_password("secret")
 
 
+def test_adduser_adds_an_existing_user_to_another_team_and_leaves_the_password(refusal, owner, monkeypatch):
+    monkeypatch.setenv("OPC_PASSWORD", "another")
+    assert "already in" in refusal("adduser", "owner", "--team=acme", "--operator")
+
+    call_command("adduser", "owner", "--team=second", "--role=viewer")
+
+    user = User.objects.get()
+    assert dict(user.memberships.values_list("team__slug", "role")) == {"acme": "owner", "second": "viewer"}
+    assert (user.password, user.is_superuser) == (owner.user.password, False)
+
+
 def test_a_refused_adduser_leaves_nothing_behind(refusal, owner, monkeypatch):
     assert "taken" in refusal("adduser", "Owner", "--team=new")
     assert "slug" in refusal("adduser", "second", "--team=not a slug")

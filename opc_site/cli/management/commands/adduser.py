@@ -10,12 +10,12 @@ from django.db import transaction
 from opc_site.cli.command import OpcCommand
 from opc_site.cli.database import prepare_database
 from opc_site.cli.terminal import show
-from opc_site.teams.models import Role, Team
-from opc_site.teams.services import add_member, create_team, create_user
+from opc_site.teams.models import Role, Team, User
+from opc_site.teams.services import add_member, change_user, create_team, create_user
 
 
 class Command(OpcCommand):
-    help = "Creates a user, and the team if it is new. The password is OPC_PASSWORD, or else is asked for."
+    help = "Adds a user to a team, creating either if new. A new password is OPC_PASSWORD, or is asked for."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
@@ -25,12 +25,20 @@ class Command(OpcCommand):
 
     def handle(self, *, name: str, team: str, role: str, operator: bool, **options: Any) -> None:
         prepare_database()
-        password = os.environ.get("OPC_PASSWORD") or _ask_for_password()
+        user = User.objects.filter(username=name).first()
+        password = "" if user else os.environ.get("OPC_PASSWORD") or _ask_for_password()
         with transaction.atomic():
-            user = create_user(username=name, password=password, operator=operator)
+            if user is None:
+                user = create_user(username=name, password=password, operator=operator)
+            elif not user.is_active:
+                raise CommandError(f"{user} is deactivated. Activate the account in the admin first.")
+            elif operator:
+                change_user(user=user, active=True, operator=True)
             joined = Team.objects.filter(slug=team).first() or create_team(slug=team)
             add_member(team=joined, user=user, role=role)
         show(f"Added {user} to the team {joined.slug} as {role}{', and as an operator' * operator}.")
+        if not password:
+            show("The account already existed, and keeps its password.")
 
 
 def _ask_for_password() -> str:
