@@ -10,6 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 Number = TypeVar("Number", int, float)
 
+SHORTEST_TOKEN = 16
 YES, NO = ("1", "true", "yes", "on"), ("", "0", "false", "no", "off")
 
 
@@ -25,14 +26,30 @@ def number(name: str, default: Number) -> Number:
         value = 0
     if not 0 < value < math.inf:
         kind = "a whole number" if isinstance(default, int) else "a number"
-        raise _malformed(name, f"{kind} above 0, or unset it to use {default:g}")
+        raise malformed(name, f"{kind} above 0, or unset it to use {default:g}")
     return value
 
 
 def flag(name: str) -> bool:
     if text(name).lower() not in YES + NO:
-        raise _malformed(name, "true or false")
+        raise malformed(name, "true or false")
     return text(name).lower() in YES
+
+
+def choice(name: str, *choices: str) -> str:
+    """The first is the default."""
+    if (value := text(name).lower() or choices[0]) not in choices:
+        raise malformed(name, f"one of {', '.join(choices)}")
+    return value
+
+
+def token(name: str) -> str:
+    if 0 < len(text(name)) < SHORTEST_TOKEN:
+        raise ImproperlyConfigured(
+            f"{name} is short enough to guess. Give it {SHORTEST_TOKEN} characters or more, such as the "
+            "output of `openssl rand -hex 32`."
+        )
+    return text(name)
 
 
 def origin(name: str) -> str:
@@ -44,7 +61,7 @@ def origin(name: str) -> str:
     except ValueError:
         valid = False
     if not valid or value != f"{url.scheme}://{url.netloc}":
-        raise _malformed(name, "an address with no path, such as https://opc.example.com")
+        raise malformed(name, "an address with no path, such as https://opc.example.com")
     return value
 
 
@@ -82,5 +99,5 @@ def smtp(name: str) -> dict[str, Any]:
     return server
 
 
-def _malformed(name: str, wanted: str) -> ImproperlyConfigured:
+def malformed(name: str, wanted: str) -> ImproperlyConfigured:
     return ImproperlyConfigured(f"{name} is {text(name)!r}, which OPC cannot use. Set it to {wanted}.")

@@ -8,7 +8,8 @@ import django_stubs_ext
 import environ
 
 from opc_site import environment, limits
-from opc_site.home import open_home, secret_key
+from opc_site.home import old_keys, open_home, secret_key
+from opc_site.operations.sso import configuration as sso
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -30,8 +31,11 @@ OPC_LEASE_SECONDS = environment.number("OPC_LEASE_SECONDS", 15.0)
 OPC_DRAIN_SECONDS = environment.number("OPC_DRAIN_SECONDS", 5.0)
 OPC_UNSANDBOXED_SHELL = environment.flag("OPC_UNSANDBOXED_SHELL")
 OPC_SHELL_FOLDERS = [folder.strip() for folder in env.list("OPC_SHELL_FOLDERS", default=[])]
+OPC_METRICS_TOKEN = environment.token("OPC_METRICS_TOKEN")
+OPC_OIDC = sso.read_oidc()
 
 SECRET_KEY = environment.text("OPC_SECRET_KEY") or secret_key(OPC_HOME)
+SECRET_KEY_FALLBACKS = [key for key in (environment.text("OPC_OLD_SECRET_KEY"), *old_keys(OPC_HOME)) if key]
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if OPC_URL:
@@ -42,6 +46,11 @@ if OPC_URL:
         SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
         SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
         SECURE_HSTS_SECONDS = 180 * 24 * 3600
+        SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, public.netloc
+        # Probes and scrapers ask each process directly.
+        SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
+        # HSTS for subdomains, and preloading, would bind hosts that are not OPC's.
+        SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
     "django.contrib.admin",
@@ -69,6 +78,8 @@ INSTALLED_APPS = [
     "opc_site.knowledge",
     "opc_site.integrations",
     "opc_site.clients",
+    *(sso.APPS if OPC_OIDC else ()),
+    "opc_site.operations",
     "opc_site.cli",
     "roundtable",
     "roundtable.plans",
@@ -92,6 +103,9 @@ MIDDLEWARE = [
     "axes.middleware.AxesMiddleware",
     "opc_site.ui.middleware.form_size_limit",
 ]
+if OPC_OIDC:
+    MIDDLEWARE.append("allauth.account.middleware.AccountMiddleware")
+    vars().update(OPC_OIDC.allauth_settings())
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.FORM_BYTES
 DATA_UPLOAD_MAX_NUMBER_FIELDS = limits.FORM_FIELDS
@@ -121,18 +135,31 @@ AXES_SENSITIVE_PARAMETERS = ["username", "next"]
 AXES_CLIENT_IP_CALLABLE = "opc_site.teams.lockout.client_address"
 AXES_LOCKOUT_CALLABLE = "opc_site.teams.lockout.locked_out"
 
+LOG_LEVEL = environment.choice("OPC_LOG_LEVEL", "warning", "info", "error").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "opc": {
+        "text": {
             "class": "opc_site.ui.logs.Formatter",
             "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        },
+        "json": {"class": "opc_site.ui.logs.JsonFormatter"},
+    },
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": environment.choice("OPC_LOG_FORMAT", "text", "json"),
+            "level": LOG_LEVEL,
         }
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "opc"}},
+    # Libraries stay at warnings, since below that they log addresses, which may hold secrets.
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"level": "WARNING"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "opc_site": {"level": LOG_LEVEL},
+        "django": {"level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+    },
 }
 
 ROOT_URLCONF = "opc_site.urls"

@@ -10,12 +10,18 @@ OPC gives a team a company of AI agents that it can trust with real work.
 
   serve      Start OPC: the pages, the API and the workers.
   run        Run one goal to its end in this terminal, with no server.
-  adduser    Create a user, and the team if it is new.
+  adduser    Add a user to a team, creating either if it is new.
   token      Print a new API token.
   import     Import agents and organizations from a file, a folder or a zip.
   export     Print a team's agents and organizations as YAML.
   resetlink  Print a one-time link that resets a password.
   doctor     Check the database, the workers, the model and the sandbox.
+
+To look after it:
+  backup     Write the database, the workspaces and the key to one file.
+  restore    Restore a backup, to SQLite or PostgreSQL.
+  rotatekey  Put every stored secret under a new key.
+  prune      Delete the events of idle sessions.
 
 For several machines:
   migrate    Create or upgrade the database's tables.

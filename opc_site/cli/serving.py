@@ -16,6 +16,7 @@ from django.template.defaultfilters import pluralize
 from opc_site.cli.database import prepare_database, require_shared_key
 from opc_site.cli.default_model import describe_model
 from opc_site.cli.supervisor import supervise
+from opc_site.operations.solitude import mark_in_use
 from opc_site.teams.models import Team
 from opc_site.teams.services import setup_link_path
 
@@ -26,14 +27,14 @@ OPEN_FILES = 10_240
 def add_address_options(parser: ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default 127.0.0.1)")
     parser.add_argument(
-        "--port", type=partial(_between, 0, 65535), default=8000, help="default 8000; 0 takes any free port"
+        "--port", type=partial(between, 0, 65535), default=8000, help="default 8000; 0 takes any free port"
     )
 
 
 def add_workers_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--workers",
-        type=partial(_between, 1, MOST_WORKERS),
+        type=partial(between, 1, MOST_WORKERS),
         default=1,
         metavar="N",
         help="worker processes (default 1); each carries out many turns at once",
@@ -41,6 +42,7 @@ def add_workers_option(parser: ArgumentParser) -> None:
 
 
 def serve(*, address: tuple[str, int] | None, workers: int, upgrade: bool = False) -> None:
+    mark_in_use()
     prepare_database(upgrade=upgrade)
     require_shared_key()
     _allow_open_files()
@@ -48,7 +50,7 @@ def serve(*, address: tuple[str, int] | None, workers: int, upgrade: bool = Fals
     supervise(listener=listener, workers=workers, greeting="\n".join(_greeting(listener, workers)))
 
 
-def _between(least: int, most: int, text: str) -> int:
+def between(least: int, most: int, text: str) -> int:
     if not (text.isdecimal() and least <= int(text) <= most):
         raise ArgumentTypeError(f"give a whole number from {least} to {most}")
     return int(text)

@@ -8,6 +8,7 @@ from django.db import models
 
 from opc_site.engine.batch import current
 from opc_site.engine.models import Event, Recorded, Run, RunRow
+from opc_site.engine.trail import log_event
 
 Row = TypeVar("Row", bound=RunRow)
 Plain = TypeVar("Plain", bound=models.Model)
@@ -42,6 +43,7 @@ def emit(run: Run, event_type: str, data: dict[str, Any]) -> None:
     run.last_seq += 1
     batch.writes.update(run, ["last_seq"])
     event = Event(run_id=run.id, seq=run.last_seq, type=event_type, data=data, at=batch.now)
+    log_event(run, event)
     batch.writes.insert(event)
     batch.journal.newest[run.id] = event
     if run.team_id not in batch.unheard:

@@ -17,6 +17,7 @@ class Ending(IntEnum):
     REVOKED = 4401
     GONE = 4404
     TOO_SLOW = 4408
+    PRUNED = 4410
 
 
 class Client:

@@ -15,7 +15,7 @@ from opc_site.engine.pages.parts import LIVE_PAGES
 from opc_site.live.access import Pass, admit
 from opc_site.live.clients import Client, Ending
 from opc_site.live.database import admitting, reading
-from opc_site.live.events import EventFeed, read_events
+from opc_site.live.events import EventFeed, last_seqs, read_events
 from opc_site.live.fragments import PageFeed
 from opc_site.live.tailer import tailer
 from opc_site.live.transport import Flow
@@ -97,9 +97,12 @@ class RunSocket(Socket):
         return (held, seq) if held else None
 
     async def send_frames(self) -> None:
-        while self.sent < self.feed_began_at and (
-            events := await reading.call(read_events, self.run_id, self.sent)
-        ):
+        while self.sent < self.feed_began_at:
+            events = await reading.call(read_events, self.run_id, self.sent)
+            # Numbers have no gaps, so any that are missing were deleted.
+            if not events or events[-1][0] != self.sent + len(events):
+                self._end(Ending.PRUNED if await reading.call(last_seqs, [self.run_id]) else Ending.GONE)
+                return
             for self.sent, frame in events:
                 await self.write(frame)
         while True:

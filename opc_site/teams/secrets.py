@@ -3,7 +3,7 @@
 import base64
 from functools import cache
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 
@@ -17,17 +17,19 @@ class UnreadableSecret(Exception):
 
 
 @cache
-def _cipher(secret_key: str) -> Fernet:
-    key = salted_hmac("opc.secrets", "at rest", secret=secret_key, algorithm="sha256").digest()
-    return Fernet(base64.urlsafe_b64encode(key))
+def cipher(*secret_keys: str) -> MultiFernet:
+    """It encrypts with the first key, and decrypts with any."""
+    keys = (salted_hmac("opc.secrets", "at rest", secret=each, algorithm="sha256") for each in secret_keys)
+    return MultiFernet([Fernet(base64.urlsafe_b64encode(key.digest())) for key in keys])
 
 
 def encrypt(secret: str) -> str:
-    return _cipher(settings.SECRET_KEY).encrypt(secret.encode()).decode() if secret else ""
+    return cipher(settings.SECRET_KEY).encrypt(secret.encode()).decode() if secret else ""
 
 
 def decrypt(stored: str) -> str:
     try:
-        return _cipher(settings.SECRET_KEY).decrypt(stored).decode() if stored else ""
+        keys = map(str, (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS))
+        return cipher(*keys).decrypt(stored).decode() if stored else ""
     except InvalidToken:
         raise UnreadableSecret from None

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from functools import partial
 
+from opc_site.logs import about
 from opc_site.worker.leased import LeasedLoop
 from opc_site.worker.leases import Lease, LeaseLost, attempt_failed, break_off, write_off
 from opc_site.worker.store import Store
@@ -12,6 +13,7 @@ log = logging.getLogger(__name__)
 
 
 async def carry_out(store: Store, lease: Lease, loop: LeasedLoop | Exception) -> None:
+    about.set({"run": lease.run_id, "turn": lease.turn_id})
     try:
         if isinstance(loop, Exception):
             raise loop
@@ -29,7 +31,7 @@ async def commit_or_fail_run(store: Store, run_id: str, write: Callable[[], None
     except LeaseLost:
         pass
     except Exception as error:
-        log.exception("Run %s cannot go on", run_id)
+        log.exception("Run %s cannot go on", run_id, extra={"facts": {"run": run_id}})
         await store.write([run_id], partial(break_off, run_id, error=_cause(error)))
 
 

@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema, extend_schema_field, inline_serializer
 from rest_framework import serializers
 from rest_framework.mixins import RetrieveModelMixin
 from rest_framework.response import Response
 
 from opc_site.engine.api.base import EngineView, RunRows
-from opc_site.engine.models import Action, Call, Event, Message, Turn
+from opc_site.engine.models import Action, Call, Event, Message, Run, Turn
+from opc_site.errors import Conflict
 from opc_site.teams.api.base import ApiRequest, TeamViewSet
 
 
@@ -30,8 +32,13 @@ class Events(RunRows):
 
     @extend_schema(parameters=[EventFilters])
     def get(self, request: ApiRequest, run_id: str) -> Response:
-        events = self.get_queryset().filter(seq__gt=self.query(EventFilters)["after"])
-        return self.get_paginated_response(self.page_of(events.values(*EventSerializer.Meta.fields)))
+        after = self.query(EventFilters)["after"]
+        page = self.page_of(self.get_queryset().filter(seq__gt=after).values(*EventSerializer.Meta.fields))
+        # Asked afterwards, since they may be deleted while they are read.
+        if gone := Run.objects.filter(id=run_id, pruned_seq__gt=after).values_list("pruned_seq", flat=True):
+            message = _("This run's events up to %d were deleted for their age. Read its snapshot instead.")
+            raise Conflict(message % gone[0])
+        return self.get_paginated_response(page)
 
 
 class ByAgent(serializers.ModelSerializer):

@@ -89,6 +89,8 @@ class Run(Recorded, Budget):
     notes_sent = models.PositiveIntegerField(default=0)
     # In a fork, the events up to this one are copies, and so are the rows that they made.
     copied_seq = models.PositiveIntegerField(default=0)
+    # The events up to this one were deleted for their age, but for the record of people's edits.
+    pruned_seq = models.PositiveIntegerField(default=0)
 
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)

@@ -15,7 +15,7 @@ from opc_site import limits
 from opc_site.engine.journal import Entry
 from opc_site.engine.models import Recorded, Run, RunRow, Session
 from opc_site.engine.rewind import rules
-from opc_site.engine.rewind.points import Point
+from opc_site.engine.rewind.points import Point, require_events
 from opc_site.errors import Conflict, TooLarge
 
 Row = TypeVar("Row", bound=models.Model)
@@ -59,6 +59,8 @@ def past_at(point: Point) -> Past:
     _wind_back(past)
     for chosen, choose in rules.CHOSEN.items():
         past.rows[chosen] = list(choose(past))
+    # They may have been deleted while they were read.
+    require_events(past.run)
     return past
 
 

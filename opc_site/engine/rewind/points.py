@@ -6,7 +6,7 @@ from datetime import datetime
 from django.utils.translation import gettext as _
 
 from opc_site.engine.kinds import KINDS, kind_of
-from opc_site.engine.models import Turn, TurnStatus
+from opc_site.engine.models import Run, Turn, TurnStatus
 from opc_site.errors import Conflict
 
 CALLED = "call.created"
@@ -28,6 +28,7 @@ def point_of(turn: Turn) -> Point:
 
     It always lies between two steps of the engine, where the rows obey all their rules.
     """
+    require_events(turn.run)
     if turn.is_open:
         raise Conflict(_("This turn has not finished. Fork from it once it has."))
     if kind_of(turn).optional:
@@ -47,6 +48,11 @@ def point_of(turn: Turn) -> Point:
     if acted := turn.actions.order_by("seq").values_list("seq", flat=True).first():
         first = min(first, acted)
     return Point(turn, first - 1, turn.run.events.values_list("at", flat=True).get(seq=first))
+
+
+def require_events(run: Run) -> None:
+    if Run.objects.filter(session_id=run.session_id, number__lte=run.number, pruned_seq__gt=0).exists():
+        raise Conflict(_("This session's old events have been deleted, so it can no longer be forked."))
 
 
 def _successor(turn: Turn) -> Turn:

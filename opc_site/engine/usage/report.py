@@ -67,7 +67,7 @@ def approvals_of(team: Team, period: Period) -> list[Approvals]:
 
 def usage_of(team: Team, period: Period, *, by: Sequence[str], sessions: int | None = None) -> Report:
     """`sessions` keeps only that many of the dearest."""
-    groups = _steadily(lambda last_call: _read(team, period, {"day", *by}, last_call, sessions))
+    groups = steadily(lambda last_call: _read(team, period, {"day", *by}, last_call, sessions))
     return Report(
         sum(groups["day"].values(), Figures()),
         {name: _rows(name, groups[name], team, period, sessions) for name in by},
@@ -83,10 +83,10 @@ def used_by(agent: Agent) -> Figures:
         found = (by_key(summed(rows.filter(agent=agent), "agent_id")) for rows in sources)
         return sum((figures for each in found for figures in each.values()), Figures())
 
-    return _steadily(read)
+    return steadily(read)
 
 
-def _steadily(read: Callable[[str], Found]) -> Found:
+def steadily(read: Callable[[str], Found]) -> Found:
     """`read` takes the id of the last call that is in the tallies."""
     tally_settled_calls()
     mark = read_mark()

@@ -5,8 +5,9 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from opc_site.home import sync_folder
 from opc_site.tools.workspace import hashes, manifest, paths
-from opc_site.tools.workspace.store import Store, sync_folder
+from opc_site.tools.workspace.store import Store
 
 
 def branch(store: Store, source: Store, files: Mapping[str, manifest.Entry]) -> list[str]:

@@ -13,6 +13,7 @@ from typing import IO, BinaryIO
 
 from django.conf import settings
 
+from opc_site.home import sync_folder
 from opc_site.limits import MB
 
 SESSION_ID = re.compile(r"[\w-]+")
@@ -21,14 +22,6 @@ DIGEST = re.compile(r"[0-9a-f]{64}")
 
 def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
     return iter(partial(file.read, MB), b"")
-
-
-def sync_folder(path: Path) -> None:
-    folder = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from opc_site.engine.pages.takers import TAKERS
 from opc_site.engine.saved import saved_settings_of, session_from
 from opc_site.engine.sessions import create_session
 from opc_site.engine.steering import clean_text
+from opc_site.operations.solitude import mark_in_use
 from opc_site.teams.models import Team
 
 
@@ -42,6 +43,7 @@ class Command(OpcCommand):
             raise CommandError('The goal is empty. Give one, as in: opc run "Should we raise our prices?"')
         prepare_database()
         require_shared_key()
+        mark_in_use()
         chosen = only_team(team)
         if recruit:
             session = create_session(team=chosen, by=None, mode="company", settings={})
