@@ -4,6 +4,7 @@ import io
 import json
 import os
 import tarfile
+from pathlib import Path
 
 import pytest
 from django.conf import settings
@@ -29,8 +30,8 @@ from opc_site.search.matching import best_matches
 from opc_site.teams.secrets import decrypt
 
 rows = {
-    model._meta.label: sorted(json.dumps(r, default=str, sort_keys=True) for r in model._base_manager.values())
-    for model in apps.get_models(include_auto_created=True)
+    each._meta.label: sorted(json.dumps(r, default=str, sort_keys=True) for r in each._base_manager.values())
+    for each in apps.get_models(include_auto_created=True)
 }
 rows["keys"] = [decrypt(provider.encrypted_key) for provider in Provider.objects.all()]
 rows["found"] = sorted(run.id for run in best_matches(Run.objects.all(), "aardvarks", 10))
@@ -62,7 +63,7 @@ def test_a_backup_under_load_restores_to_a_system_whose_runs_go_on(
     assert {server.api.get(f"runs/{run}/")["status"] for run in runs} == {"running"}
     assert "is running" in server.site.opc("rotatekey").stderr
     server.kill()
-    assert os.stat(path).st_mode & 0o777 == 0o600
+    assert Path(path).stat().st_mode & 0o777 == 0o600
     assert "Unfinished runs: 6." in succeed(empty_site, "restore", path)
     counting.goes_on, empty_site.token = False, server.site.token
     committed = {row for (row,) in empty_site.query("SELECT id FROM engine_call WHERE outcome = 'completed'")}

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.management import call_command
+from django.urls import reverse
 from django.utils import timezone
 
 from opc_site.engine.controls import cancel_run
@@ -49,7 +50,8 @@ def test_only_idle_sessions_lose_events_and_what_needs_them_refuses(
     refused = [api.post(f"turns/{turn_of(run, 'synthesis').id}/fork/") for run in (old, later)]
     for reply in [*refused, api.get(f"runs/{old.id}/events/?after={old.last_seq - 1}")]:
         assert reply.status_code == 409 and "deleted" in reply.json()["detail"]
-    assert owner_client.get(f"/sessions/{old.session_id}/").status_code == 200
+    for page in (f"/sessions/{old.session_id}/", reverse("run-timeline", args=[old.id])):
+        assert owner_client.get(page).status_code == 200
 
 
 def test_a_fork_whose_events_go_while_it_reads_them_is_refused(worker, roundtable, monkeypatch):
