@@ -18,6 +18,7 @@ from opc_site.teams.secrets import encrypt
 from opc_site.tools.workspace import Workspace
 from tests.engine.rewind.forking import fork, turn_of
 from tests.operations.load import Counting, finish
+from tests.support.runs import ask
 from tests.support.server import POSTGRESQL
 
 # Every row of every model, as Django reads it. It shares no code with a backup.
@@ -105,6 +106,7 @@ def test_files_come_back_as_the_rows_knew_them(
     session = roundtable("a")
     for name in ("edited.txt", "removed.txt"):
         upload_file(session=session, name=name, chunks=[b"as recorded"], by=None)
+    ask(session)
     root = Workspace(session.id).root
     edited, removed = sorted(root.rglob("*.txt"))
     (tmp_path / "outside").write_text("not the workspace's")
@@ -132,7 +134,9 @@ def test_files_come_back_as_the_rows_knew_them(
     assert "is damaged" in empty_site.opc("restore", str(tmp_path / "damaged")).stderr
     assert empty_site.query("SELECT * FROM teams_team") == list(empty_site.home.glob("workspaces/*")) == []
 
-    succeed(empty_site, "restore", str(path), OPC_SECRET_KEY="another key")
+    succeed(empty_site, "restore", str(path), "--stopped", OPC_SECRET_KEY="another key")
+
+    assert empty_site.query("SELECT status FROM engine_run") == [("stopped",)]
 
     def there(file):
         return empty_site.home / file.relative_to(settings.OPC_HOME)

@@ -53,8 +53,8 @@ def restore_backup(
         unpacker = Unpacker() if with_files else None
         if schema.is_current(contents.migrations):
             migrate()
-        else:
-            schema.migrate_to(contents.migrations)
+        elif not schema.applied_migrations():
+            schema.create_tables(tables.values(), contents.migrations)
         with ExitStack() as on_failure:
             if unpacker:
                 on_failure.callback(unpacker.undo)
@@ -63,6 +63,7 @@ def restore_backup(
                 keys = _adopt_keys(contents)
             on_failure.pop_all()
         migrate()
+        # The backup lacks the content types and permissions of any app that is installed only here.
         emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
         with transaction.atomic():
             rekeyed = encrypt_again(keys) if keys else Rekeyed()
@@ -110,10 +111,10 @@ def _matching_tables(contents: Contents) -> dict[str, Table]:
 def _require_empty(contents: Contents) -> None:
     present = connection.introspection.table_names()
     in_use = any(table._meta.db_table in present and table._base_manager.exists() for table in (User, Team))
-    if in_use or not set(schema.applied_migrations()) <= set(contents.migrations):
+    if in_use or schema.applied_migrations() not in ([], contents.migrations):
         raise Conflict(
-            "This database is in use, and a restore never overwrites. Set OPC_HOME to a new folder, and on "
-            "PostgreSQL set DATABASE_URL to a new database."
+            "This database is in use, or has another version's tables, and a restore never overwrites. Set "
+            "OPC_HOME to a new folder, and on PostgreSQL set DATABASE_URL to a new database."
         )
 
 
@@ -121,7 +122,7 @@ def _fill(
     archive: tarfile.TarFile, contents: Contents, tables: dict[str, Table], unpacker: Unpacker | None
 ) -> None:
     allow_long_transaction()
-    # Creating the tables has filled some, such as the permissions, under other ids.
+    # An earlier start may have filled some, such as the permissions, under other ids.
     rows.empty(tables.values())
     while entry := archive.next():
         content = archive.extractfile(entry) if entry.isfile() else None

@@ -62,7 +62,7 @@ def empty(tables: Collection[Table]) -> None:
 
 
 def load(table: Table, columns: list[str], lines: Iterable[bytes]) -> None:
-    """The database's own triggers fill the search indexes. No signal is sent, and no time is renewed."""
+    """No signal is sent, and no time is renewed."""
     quote = connection.ops.quote_name
     target = f"{quote(table._meta.db_table)} ({', '.join(map(quote, columns))})"
     rows = _stored([columns_of(table)[name] for name in columns], lines)

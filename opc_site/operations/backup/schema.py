@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from django.apps import apps
 from django.apps.registry import Apps
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 
 from opc_site.errors import Conflict
 from opc_site.operations.sso.configuration import UNUSED_APPS
@@ -15,12 +16,12 @@ Migration = tuple[str, str]
 
 
 def applied_migrations() -> list[Migration]:
-    return _ours(MigrationExecutor(connection).recorder.applied_migrations())
+    return _ours(MigrationRecorder(connection).applied_migrations())
 
 
 def tables_at(migrations: list[Migration]) -> dict[str, Table]:
     """So a backup can be taken before an upgrade's migrations, and restored by a later OPC."""
-    loader = MigrationExecutor(connection).loader
+    loader = MigrationLoader(connection)
     known = _ours(loader.disk_migrations)
     if unknown := sorted(set(migrations) - set(known)):
         raise Conflict(
@@ -35,14 +36,19 @@ def tables_at(migrations: list[Migration]) -> dict[str, Table]:
 
 
 def is_current(migrations: list[Migration]) -> bool:
-    return migrations == _ours(MigrationExecutor(connection).loader.disk_migrations)
+    return migrations == _ours(MigrationLoader(connection).disk_migrations)
 
 
-def migrate_to(migrations: list[Migration]) -> None:
-    executor = MigrationExecutor(connection)
-    wanted, leaves = set(migrations), executor.loader.graph.leaf_nodes()
-    plan = [step for step in executor.migration_plan(leaves) if (step[0].app_label, step[0].name) in wanted]
-    executor.migrate(leaves, plan=plan)
+def create_tables(tables: Iterable[Table], migrations: list[Migration]) -> None:
+    """As those migrations left them, in an empty database. Replaying them would take several seconds."""
+    recorder = MigrationRecorder(connection)
+    recorder.ensure_schema()
+    with connection.schema_editor() as editor:
+        for table in tables:
+            if not table._meta.auto_created:
+                editor.create_model(table)
+        for app, name in migrations:
+            recorder.record_applied(app, name)
 
 
 def _ours(migrations: Iterable[Migration]) -> list[Migration]:
