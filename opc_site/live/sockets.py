@@ -1,9 +1,11 @@
 """The two sockets: a run's events for programs, and rendered parts for pages. Neither reads what is sent."""
 
 import asyncio
+import gc
 import logging
 from contextlib import ExitStack
 from functools import partial
+from itertools import count
 from typing import Any
 
 from channels.generic.websocket import AsyncWebsocketConsumer
@@ -26,6 +28,10 @@ log = logging.getLogger(__name__)
 WATCHED = 5
 # "Try again later", in the range that applications may use.
 FAULT = 4500
+# A closed socket leaves cycles that are too old for any but a full collection, which is otherwise rare.
+COLLECT_EVERY = 250
+
+_closed = count(1)
 
 
 class Socket(AsyncWebsocketConsumer):
@@ -37,6 +43,8 @@ class Socket(AsyncWebsocketConsumer):
         self.daphne_send = send
         with ExitStack() as self.cleanup:
             await super().__call__(scope, receive, send)
+        if next(_closed) % COLLECT_EVERY == 0:
+            gc.collect()
 
     async def open(self, held: Pass) -> None:
         await self.accept()
