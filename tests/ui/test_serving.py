@@ -41,7 +41,7 @@ def test_static_files_are_kept_for_good_only_at_an_address_that_names_their_cont
         assert "immutable" in reply.getheader("Cache-Control")
     reply, _ = get(web, f"{path}?v=earlier")
     assert reply.getheader("Cache-Control") == "no-cache"
-    assert get(web, path, {"If-None-Match": reply.getheader("ETag")})[0].status == 304
+    assert get(web, path, PROXIED | {"If-None-Match": reply.getheader("ETag")})[0].status == 304
     assert "Warning" not in web.stderr
 
 

@@ -7,7 +7,6 @@ from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.providers.base import AuthError, AuthProcess
 from allauth.socialaccount.providers.oauth2.client import OAuth2Error
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.core.exceptions import ValidationError
@@ -17,6 +16,7 @@ from django.utils.translation import gettext as _
 
 from opc_site.errors import Conflict
 from opc_site.operations.sso import services
+from opc_site.operations.sso.configuration import configured
 from opc_site.teams.access import CHOSEN_TEAM, refusal
 from opc_site.teams.invitations import find_invitation
 from opc_site.teams.models import User
@@ -58,7 +58,7 @@ class Adapter(DefaultSocialAccountAdapter):
             text = _("%s did not answer as it should. Try again. The server's log has the details.")
         else:
             text = _("This attempt to sign in with %s has expired, or began in another browser. Try again.")
-        page = refusal(request, _("Signing in did not work"), text % settings.OPC_OIDC.name, status=400)
+        page = refusal(request, _("Signing in did not work"), text % configured().name, status=400)
         raise ImmediateHttpResponse(page)
 
 
@@ -93,5 +93,5 @@ def _connect(request: HttpRequest, claims: services.Claims, state: dict[str, Any
     if not (isinstance(request.user, User) and request.user.pk == state["data"]):
         raise Conflict(_("You were signed out meanwhile. Sign in, and try again."))
     services.connect(user=request.user, claims=claims)
-    messages.success(request, _("You can now sign in with %s.") % settings.OPC_OIDC.name)
+    messages.success(request, _("You can now sign in with %s.") % configured().name)
     return redirect("account")

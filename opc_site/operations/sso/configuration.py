@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
 from opc_site import environment
@@ -37,6 +38,12 @@ class Oidc:
             "SOCIALACCOUNT_PROVIDERS": {"openid_connect": {"APPS": [app]}},
             "SOCIALACCOUNT_ADAPTER": "opc_site.operations.sso.adapter.Adapter",
         }
+
+
+def configured() -> Oidc:
+    """For the code that is loaded only with single sign-on."""
+    assert settings.OPC_OIDC
+    return settings.OPC_OIDC
 
 
 def read_oidc() -> Oidc | None:

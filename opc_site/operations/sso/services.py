@@ -5,12 +5,12 @@ import secrets
 from dataclasses import dataclass
 from itertools import count
 
-from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from opc_site.errors import Conflict
 from opc_site.operations.models import Identity
+from opc_site.operations.sso.configuration import configured
 from opc_site.teams import invitations
 from opc_site.teams.models import Invitation, Team, User
 from opc_site.teams.services import add_member, create_user
@@ -42,7 +42,7 @@ def admit(*, claims: Claims, invitation: Invitation | None) -> User:
     if invitation:
         invitations.accept(invitation=invitation, user=user)
     elif team:
-        add_member(team=team, user=user, role=settings.OPC_OIDC.role)
+        add_member(team=team, user=user, role=configured().role)
     return user
 
 
@@ -61,7 +61,7 @@ def disconnect(*, user: User) -> None:
 
 
 def _open_team(claims: Claims) -> Team:
-    oidc = settings.OPC_OIDC
+    oidc = configured()
     if oidc.domains.isdisjoint({"*", claims.email.rpartition("@")[2].lower()}):
         raise Conflict(
             _(

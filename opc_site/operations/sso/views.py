@@ -4,7 +4,6 @@ from typing import Any
 
 from allauth.socialaccount.adapter import get_adapter
 from allauth.socialaccount.providers.base import AuthProcess
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
@@ -14,7 +13,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from opc_site.operations.sso import services
-from opc_site.operations.sso.configuration import PROVIDER
+from opc_site.operations.sso.configuration import PROVIDER, configured
 from opc_site.teams.access import TeamRequest, team_page
 
 
@@ -52,6 +51,6 @@ def _leave(request: HttpRequest, process: str, next_url: str, data: Any) -> Http
     answer = provider.redirect(request, process, next_url=next_url, data=data)
     if not isinstance(answer, HttpResponseRedirect):
         return answer
-    page = render(request, "sso/leaving.html", {"url": answer.url, "name": settings.OPC_OIDC.name})
+    page = render(request, "sso/leaving.html", {"url": answer.url, "name": configured().name})
     page["Refresh"] = f"0; url={answer.url}"
     return page
