@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from opc_site.engine.pages.takers import takers_of
 from opc_site.integrations.editing import edit_page, find, secret_to_show, show_once
 from opc_site.integrations.models import Schedule, Starter, Trigger
 from opc_site.integrations.starting import cron, schedules, starters, triggers
@@ -64,7 +65,7 @@ def _about(request: TeamRequest, starter: Starter) -> dict[str, Any]:
     firings = starter.firings.select_related("run").defer("run__goal", "run__answer").order_by("-id")
     return {
         "starter": starter,
-        "taker": starters.takers_of(request.team).get(starter.taker),
+        "taker": takers_of(request.team).get(starter.taker),
         "page": Paginator(firings, FIRINGS_A_PAGE).get_page(request.GET.get("page")),
     }
 
