@@ -78,7 +78,7 @@ def _go_on(exchange: Exchange, asked: ChatRequest) -> bool:
         return False
     exchange.run = run
     # After word that a person must decide, a message is not passed on. It only fetches the outcome.
-    if not before.deferred or run.status in HOPELESS:
+    if not before.deferred:
         with suppress(Conflict):
             exchange.run = relay_message(session=session, text=asked.question, by=member.user)
     exchange.owns_run = exchange.run.id != run.id

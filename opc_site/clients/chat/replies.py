@@ -39,7 +39,7 @@ class Reply(Handover):
         try:
             await self.begin()
             outcome = await self._wait()
-            await self.write(outcome.text, whole=True)
+            await self.bring_up_to(outcome.text, whole=True)
             if outcome.footnote:
                 await self.add(RULE + outcome.footnote)
             await on_a_thread(
@@ -71,8 +71,8 @@ class Reply(Handover):
         self.run = Run.objects.select_related("session").get(id=self.run.id)
         return outcome_of(self.run, self.origin)
 
-    async def write(self, text: str, *, whole: bool) -> None:
-        """Brings the content up to `text`. Nothing sent can be taken back, so a new attempt is set apart."""
+    async def bring_up_to(self, text: str, *, whole: bool) -> None:
+        """What was sent cannot be taken back, so a new attempt at the answer is set apart from it."""
         if text.startswith(self.attempt):
             news = text[len(self.attempt) :]
         elif self.attempt.startswith(text) and not whole:
@@ -153,7 +153,7 @@ class StreamedReply(Reply):
         if lines and not self.said:
             await self._delta({"reasoning_content": "".join(f"{line}\n\n" for line in lines)})
         if (draft := tailer.drafts.by_turn.get(self.answering_turn)) and not draft.offset:
-            await self.write(draft.text.strip(), whole=False)
+            await self.bring_up_to(draft.text.strip(), whole=False)
         if monotonic() - self.written_at >= KEEP_ALIVE_SECONDS:
             await self._send(b": waiting\n\n")
 

@@ -44,7 +44,7 @@ class Model(ChatView):
 
 
 class Completions(ChatView):
-    def post(self, request: ApiRequest) -> HttpResponse:
+    def post(self, request: ApiRequest) -> HttpResponse:  # type: ignore[override]
         asked: ChatRequest = parse(ChatRequest, cast(dict[str, Any], request.data))
         exchange = open_exchange(
             member=request.member,

@@ -12,7 +12,7 @@ class McpEndpoint(TeamView):
     keyed = False
     write_role = Role.VIEWER
 
-    def post(self, request: ApiRequest) -> HttpResponse:
+    def post(self, request: ApiRequest) -> HttpResponse:  # type: ignore[override]
         # The package takes a second to import, which must hold up neither the start nor the event loop.
         from opc_site.clients.mcp.server import McpReply
         from opc_site.clients.mcp.tools import Caller
