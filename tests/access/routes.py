@@ -15,6 +15,7 @@ PUBLIC = {
     "admin:logout": "Ends only an operator's own sign-in.",
     "forgotten-password": "For those who cannot sign in.",
     "api:inbound": "The address holds a secret.",
+    "metrics": "It takes a token of its own, and is off without one.",
     "setup": "The link holds a secret.",
     "join": "The link holds a secret.",
     "reset-password": "The link holds a secret.",
