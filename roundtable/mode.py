@@ -130,7 +130,7 @@ class RoundtableMode(Mode):
         missing, caveats = self.missing(described), plan_caveats(described)
         for seat in described["seats"]:
             if seat["agent"] in missing:
-                caveats.append(f"{_('%(name)s is missing from the answer.') % seat} {seat['error']}".strip())
+                caveats.append((_("%(name)s is missing from the answer. %(error)s") % seat).strip())
             elif seat["schema_status"] == SchemaStatus.INVALID:
                 caveats.append(_("%(name)s gave no readable findings, so its raw text was used.") % seat)
         return caveats

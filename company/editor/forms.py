@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.db.models.functions import Lower
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from company.models import Role
 from opc_site import limits
@@ -100,7 +101,10 @@ class SettingsForm(ChangesForm, NameForm):
 
 class RoleForm(ChangesForm, Staffing):
     title = forms.CharField(
-        label=_("Title"), max_length=200, required=False, help_text=_("The agent's name, if left blank.")
+        label=pgettext_lazy("of a role", "Title"),
+        max_length=200,
+        required=False,
+        help_text=_("The agent's name, if left blank."),
     )
     responsibility = Text(
         label=_("Responsibility"),

@@ -86,7 +86,7 @@ def organization_settings(request: TeamRequest, slug: str) -> HttpResponse:
 @once
 def duplicate(request: TeamRequest, slug: str) -> HttpResponse:
     plan = read_plan(find_organization(request, slug))
-    name = _("%(name)s (copy)") % {"name": plan["name"][:180]}
+    name = f"{plan['name'][:180]} (copy)"
     copy = found_organization(team=request.team, plan=plan | {"name": name})
     messages.success(request, _("This is the copy. Rename it in its settings."))
     return redirect("organization", copy.slug)

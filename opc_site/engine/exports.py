@@ -74,7 +74,7 @@ def _markdown(session: Session) -> Iterator[str]:
         if run.answer:
             yield f"### {_('Answer')}\n\n{run.answer}"
         if run.error:
-            yield f"### {_('Why it failed')}\n\n{_fenced(run.error)}"
+            yield "### " + _("Why it failed") + f"\n\n{_fenced(run.error)}"
         yield f"### {_('Receipt')}"
         yield "\n".join(f"- {_plain(line)}" for line in _receipt(run))
         for title, text in mode_of(run).written_parts(run):

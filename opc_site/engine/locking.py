@@ -12,6 +12,7 @@ from opc_site.engine.rows import advance_later
 from opc_site.engine.runs import advance
 from opc_site.engine.sql import on_postgresql
 from opc_site.engine.subscribers import pass_on
+from opc_site.wording import for_the_record
 
 _sqlite_writer = Lock()
 
@@ -32,8 +33,9 @@ def batched(batch: Batch | None = None) -> Iterator[Batch]:
         token = current.set(batch)
         try:
             yield batch
-            advance_all(batch)
-            pass_on(batch.runs, batch.events)
+            with for_the_record():
+                advance_all(batch)
+                pass_on(batch.runs, batch.events)
             batch.journal.close()
             batch.finish()
         finally:

@@ -2,6 +2,7 @@ from functools import partial
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth import forms as auth_forms
 from django.contrib.auth.password_validation import validate_password
 from django.utils.translation import gettext_lazy as _
@@ -85,6 +86,14 @@ class EmailForm(forms.Form):
     def clean_password(self) -> None:
         if not self.user.check_password(self.cleaned_data["password"]):
             raise forms.ValidationError(_("That is not your password."))
+
+
+class LanguageForm(forms.Form):
+    language = forms.ChoiceField(
+        label=_("Show pages in"),
+        choices=[("", _("The browser's language")), *settings.LANGUAGES],
+        required=False,
+    )
 
 
 class TeamForm(forms.Form):

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -11,6 +12,8 @@ class User(AbstractUser):
 
     from_setup = models.BooleanField(default=False, editable=False)
     reset_emailed_at = models.DateTimeField(null=True, editable=False)
+    # Blank follows the browser.
+    language = models.CharField(_("Language"), max_length=10, choices=settings.LANGUAGES, blank=True)
 
     class Meta:
         constraints = [

@@ -182,7 +182,7 @@ def set_up(*, username: str, password: str, team_name: str = "") -> Member:
     user = create_user(username=username, password=password, operator=True, from_setup=True)
     team = Team.objects.order_by("created_at").first()
     if not team:
-        team = create_team(name=team_name or _("My team"))
+        team = create_team(name=team_name or "My team")
     elif team_name:
         rename_team(team=team, name=team_name)
     return add_member(team=team, user=user, role=Role.OWNER)

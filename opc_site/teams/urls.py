@@ -26,4 +26,5 @@ urlpatterns = [
     path("settings/tokens/", credentials.tokens, name="tokens"),
     path("settings/tokens/<slug:token_id>/revoke/", credentials.revoke_token, name="revoke-token"),
     path("settings/account/", credentials.account, name="account"),
+    path("settings/account/language/", credentials.language, name="choose-language"),
 ]

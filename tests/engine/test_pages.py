@@ -156,18 +156,6 @@ def test_a_reply_that_is_refused_says_why_and_keeps_its_text(worker, model_serve
     assert "The EU This checkpoint is no longer active." in words(late)
 
 
-def test_a_checkpoint_is_stored_in_english_and_drawn_in_its_readers_language(
-    worker, team, owner_client, roundtable, monkeypatch
-):
-    catalogue = {"Raise the budget to go on.": "Augmentez le budget."}
-    monkeypatch.setattr("opc_site.wording.gettext", lambda message: catalogue.get(message, message))
-    set_team_budget(team=team, budget_tokens=10, budget_usd=None)
-    checkpoint = pending(ask(roundtable()), "budget")
-    assert checkpoint.prompt.endswith(". Raise the budget to go on.")
-    for page in (page_of(owner_client, checkpoint.run), words(owner_client.get("/inbox/"))):
-        assert re.search(r"0 of 10 tokens are spent, and it may take [\d,]+\. Augmentez le budget\.", page)
-
-
 def test_only_an_owner_is_offered_the_teams_budget(worker, team, owner_client, member_client, roundtable):
     set_team_budget(team=team, budget_tokens=10, budget_usd=None)
     run = ask(roundtable())

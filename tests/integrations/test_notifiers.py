@@ -61,6 +61,13 @@ def test_nobody_is_told_of_a_stop_or_of_a_question_that_is_closed(
     assert not receiver.posts
 
 
+def test_a_notification_is_english_whoever_brings_it_about(notifier, owner_client, roundtable):
+    Notifier.objects.update(events=["run.cancelled"])
+    run = ask(roundtable(), "Plan the launch")
+    owner_client.post(f"/runs/{run.id}/cancel/", headers={"Accept-Language": "zh-CN"})
+    assert Delivery.objects.get().body.startswith("Cancelled: Plan the launch")
+
+
 def test_a_host_that_has_become_private_is_not_connected_to(worker, api, notifier, receiver, settings):
     settings.OPC_ALLOW_HOSTS = []
     api.post(f"{notifier}test/")

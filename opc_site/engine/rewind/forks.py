@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from django.core.exceptions import ValidationError
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from opc_site.engine.approvals import Approval
 from opc_site.engine.checkpoints import pending, withdraw
@@ -71,7 +70,7 @@ def draft_fork(
 
     (session,), run = past.of(Session), past.of(Run)[-1]
     session.created_by = run.created_by = by
-    prefix = _("Fork: ")
+    prefix = "Fork: "
     session.title = (prefix + str(past.session).removeprefix(prefix))[:TITLE_LENGTH]
     if model:
         own = {**session.model_overrides, point.turn.agent_id: model}

@@ -7,7 +7,6 @@ from typing import Any
 import orjson
 from django.urls import reverse
 from django.utils.text import Truncator
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from opc_site.engine.checkpoints import CHECKPOINT_KINDS
@@ -64,7 +63,7 @@ def test_body(destination: Destination, now: datetime) -> str:
     link = destination.link(reverse("inbox"))
     if destination.kind == DestinationKind.WEBHOOK:
         return _webhook(TEST, now, run=None, session=None, seq=None, url=link, data={})
-    return _notification(_("A test from OPC"), _("Notifications will arrive here."), link)
+    return _notification("A test from OPC", "Notifications will arrive here.", link)
 
 
 def _webhook(event_type: str, at: datetime, **fields: Any) -> str:

@@ -61,7 +61,7 @@ def save_destination(*, destination: Destination) -> str:
     # A form that was open while the secret was replaced must not bring the old one back.
     destination.save(update_fields=SAVED if is_webhook else [*SAVED, "encrypted_secret"])
     if not destination.active:
-        pause(destination.id, because=_("It was paused before this was delivered."))
+        pause(destination.id, because="It was paused before this was delivered.")
     return ""
 
 

@@ -67,7 +67,7 @@ def fire_if_due(schedule_id: str, *, fault: str = "") -> None:
     if fault:
         record(schedule, error=fault)
     elif _still_working(schedule):
-        record(schedule, error=_("Skipped, because its last run was still working."))
+        record(schedule, error="Skipped, because its last run was still working.")
     else:
         start(schedule, text=schedule.goal)
 

@@ -17,6 +17,7 @@ from opc_site.engine.sessions import create_session
 from opc_site.engine.steering import send_message
 from opc_site.ids import first_id_at
 from opc_site.integrations.models import Firing, Starter
+from opc_site.wording import for_the_record
 
 KEPT_FOR = timedelta(days=30)
 
@@ -54,6 +55,7 @@ def delete_starter(*, starter: Starter) -> None:
     starter.delete()
 
 
+@for_the_record()
 def start(starter: Starter, *, text: str, key: str = "") -> Firing:
     """The starter's row must be locked. A refusal is recorded, not raised."""
     try:

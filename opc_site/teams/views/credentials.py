@@ -1,4 +1,4 @@
-"""Settings for a person's own ways in: API tokens and the password."""
+"""Settings for a person's own account: API tokens, the password and the language."""
 
 from django.conf import settings
 from django.contrib import messages
@@ -12,7 +12,8 @@ from django.views.decorators.http import require_POST
 
 from opc_site.teams import services
 from opc_site.teams.access import TeamRequest, origin_of, team_page
-from opc_site.teams.forms import EmailForm, PasswordForm, TokenForm
+from opc_site.teams.forms import EmailForm, LanguageForm, PasswordForm, TokenForm
+from opc_site.teams.languages import choose_language
 from opc_site.teams.models import Member, Token
 from opc_site.teams.passwords import change_email
 
@@ -57,5 +58,16 @@ def account(request: TeamRequest) -> HttpResponse:
         update_session_auth_hash(request, form.save())
         messages.success(request, _("Password changed. Other browsers are signed out."))
         return redirect("account")
-    context = {"form": form, "email_form": email_form if settings.OPC_SENDS_EMAIL else None}
+    context = {
+        "form": form,
+        "email_form": email_form if settings.OPC_SENDS_EMAIL else None,
+        "language_form": LanguageForm(initial={"language": request.user.language}),
+    }
     return render(request, "teams/account.html", context)
+
+
+@team_page()
+@require_POST
+def language(request: TeamRequest) -> HttpResponse:
+    choose_language(user=request.user, language=request.POST.get("language", ""))
+    return redirect("account")
