@@ -136,3 +136,7 @@ def read_ahead(turns: Iterable[Turn]) -> None:
         alike[turn.run_id, turn.kind].append(turn)
     for (_run_id, kind), some in alike.items():
         KINDS[kind].read_ahead(some)
+
+
+def topic_of(turn: Turn) -> str:
+    return kind_of(turn).topics([turn]).get(turn.subject, "")

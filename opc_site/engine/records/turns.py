@@ -4,7 +4,7 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from opc_site.engine.kinds import kind_of
+from opc_site.engine.kinds import kind_of, topic_of
 from opc_site.engine.models import Message, Turn
 from opc_site.engine.records import transcript
 from opc_site.engine.records.downloads import HEADERS
@@ -28,6 +28,7 @@ def turn_detail(request: TeamRequest, turn_id: str) -> HttpResponse:
         "timeline_page": turn.run.turns.filter(seq__lt=turn.seq).count() // TURNS_A_PAGE + 1,
         "turn": turn,
         "doing": kind_of(turn).doing,
+        "topic": topic_of(turn),
         "spend": spend_by("turn_id", turn.calls.all()).get(turn.id, Spend()),
         "earlier": earlier.order_by("id").values_list("id", flat=True).last(),
         "page": page,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import Case, Max, Q, When
+from django.db.models import Case, Max, Q, Sum, When
 
 from opc_site.engine.models import FileVersion, Fork, Run, Session
 from opc_site.engine.receipts import Receipt, receipt_of
@@ -19,6 +19,8 @@ class Side:
     models: list[str]
     # What its answer would have cost with nothing reused. None if any call had no known price.
     whole_usd: Decimal | None
+    # In its own model calls. The clock would count the wait for a person too.
+    seconds: float
 
     @property
     def tokens(self) -> int:
@@ -63,7 +65,9 @@ def _side(run: Run) -> Side:
     reused = next(iter(Fork.objects.filter(run=run).values_list("reused_usd", flat=True)), Decimal(0))
     whole = None if reused is None or run.cost_usd is None else reused + run.cost_usd
     models = list(run.calls.order_by("model").values_list("model", flat=True).distinct())
-    return Side(run, receipt_of(run), models, whole)
+    return Side(
+        run, receipt_of(run), models, whole, run.calls.aggregate(all=Sum("seconds", default=0))["all"]
+    )
 
 
 def _files(run: Run) -> dict[str, str]:

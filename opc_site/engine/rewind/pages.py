@@ -5,7 +5,7 @@ from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from opc_site.engine.kinds import kind_of
+from opc_site.engine.kinds import kind_of, topic_of
 from opc_site.engine.models import Turn
 from opc_site.engine.records.lookups import team_session
 from opc_site.engine.rewind.comparing import compare, forks_of
@@ -13,7 +13,6 @@ from opc_site.engine.rewind.forks import Draft, draft_fork, start_fork, tidied
 from opc_site.engine.rewind.forms import ForkForm
 from opc_site.engine.rewind.points import point_of
 from opc_site.engine.runs import MOVING
-from opc_site.engine.steering import SUBJECTS
 from opc_site.teams.access import TeamRequest, team_page
 from opc_site.teams.form_errors import errors_on
 from opc_site.teams.idempotency import once
@@ -40,7 +39,6 @@ def fork_form(request: TeamRequest, turn_id: str) -> HttpResponseBase:
         with errors_on(form), tidied(draft_fork(turn=chosen, by=request.user, **form.cleaned_data)) as draft:
             return start(request, draft)
     form.fields["model"].widget.attrs["placeholder"] = turn.model
-    subjects = SUBJECTS.get(run.session.mode)
     context = {
         "session": run.session,
         "tab": "timeline",
@@ -48,7 +46,7 @@ def fork_form(request: TeamRequest, turn_id: str) -> HttpResponseBase:
         "chosen": chosen,
         "turn": turn,
         "doing": kind_of(turn).doing,
-        "subject": subjects and subjects._default_manager.filter(id=turn.subject).first(),
+        "subject": topic_of(turn),
         "kept": run.events.filter(seq__lte=point.seq, type="turn.completed").count(),
         "form": form,
     }
@@ -68,6 +66,7 @@ def comparison(request: TeamRequest, session_id: str) -> HttpResponse:
         "tab": "forks",
         "fork": fork,
         "doing": kind_of(fork.turn).doing,
+        "subject": topic_of(fork.turn),
         "compared": compared,
         "sides": sides,
         "files": compared.files[:FILES_LISTED],
