@@ -20,6 +20,8 @@ QUIET = [
     "--no-first-run",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
 ]
+# In milliseconds, for a loaded machine. Only a failure waits this long.
+PATIENCE = 45_000
 DESKTOP = {"width": 1440, "height": 900}
 PHONE = {"width": 390, "height": 844}
 
@@ -56,10 +58,11 @@ def confine(loop, patch):
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     need(program, "Chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         loop = asyncio.get_running_loop()
         confine(loop, patch)
@@ -77,6 +80,16 @@ def page_problems():
 
 @pytest.fixture
 def page(browser, page_problems):
+    yield from _watched_page(browser, page_problems)
+
+
+@pytest.fixture
+def other_page(browser, page_problems):
+    """As in somebody else's browser: it shares no cookie with `page`."""
+    yield from _watched_page(browser, page_problems)
+
+
+def _watched_page(browser, page_problems):
     def logged(message):
         # Chromium also logs a 4xx answer to a form, which is how a page says no.
         refused = "status of 4" in message.text and "status of 404" not in message.text
@@ -88,7 +101,7 @@ def page(browser, page_problems):
             page_problems.append(f"Asked another host for {request.url}")
 
     context = browser.new_context(viewport=DESKTOP, permissions=["clipboard-read", "clipboard-write"])
-    context.set_default_timeout(15_000)
+    context.set_default_timeout(PATIENCE)
     context.on("console", logged)
     context.on("weberror", lambda error: page_problems.append(str(error.error)))
     context.on("request", requested)
