@@ -79,7 +79,7 @@ def test_a_backup_under_load_restores_to_a_system_whose_runs_go_on(
     assert len(restored.api.get("search/?q=aardvarks&kind=session")["results"]) == len(runs)
 
 
-def test_every_row_survives_a_move_between_the_databases(firm, worker, team, empty_site, tmp_path):
+def test_every_row_survives_a_move_between_the_databases(versioned, firm, worker, team, empty_site, tmp_path):
     """With PostgreSQL at hand, it goes from there to SQLite and back."""
     run = firm.play("a", "b", goal="Count aardvarks \\N \t 🐜 '\"%s")
     firm.delivered()
@@ -100,9 +100,7 @@ def test_every_row_survives_a_move_between_the_databases(firm, worker, team, emp
     assert "in use" in empty_site.opc("restore", str(first)).stderr
 
 
-def test_files_come_back_as_the_rows_knew_them(
-    transactional_db, roundtable, tmp_path, monkeypatch, empty_site
-):
+def test_files_come_back_as_the_rows_knew_them(versioned, roundtable, tmp_path, monkeypatch, empty_site):
     session = roundtable("a")
     for name in ("edited.txt", "removed.txt"):
         upload_file(session=session, name=name, chunks=[b"as recorded"], by=None)
@@ -174,7 +172,7 @@ def rewritten(path, **changes):
     return other
 
 
-def test_what_cannot_be_done_is_refused_with_the_cause(transactional_db, own_home, tmp_path, capsys):
+def test_what_cannot_be_done_is_refused_with_the_cause(versioned, own_home, tmp_path, capsys):
     def refusal(*arguments):
         with pytest.raises(SystemExit, match="1"):
             call_command(*map(str, arguments))
