@@ -23,6 +23,7 @@ PUBLIC = {
 # Where a viewer may send more than GET, and why.
 VIEWERS_MAY_SEND = {
     "account": "Their own password and address.",
+    "choose-language": "Their own account.",
     "switch-team": "Their own sign-in.",
     "tokens": "Their own tokens.",
     "revoke-token": "Their own tokens.",
