@@ -14,6 +14,8 @@ WORN_OUT = "its worker died or froze 5 times in a row"
 TABLES = {
     "runs": "id, session_id, goal, status, error, last_seq, spent_tokens, reserved_tokens FROM engine_run",
     "turns": "run_id, status, error FROM engine_turn",
+    # A retry clears a turn's error, and this event keeps it.
+    "failures": "run_id, CAST(data AS TEXT) AS data FROM engine_event WHERE type = 'turn.failed'",
     "calls": "run_id, outcome FROM engine_call",
     "replies": "text, CAST(calls AS TEXT) AS calls FROM engine_message WHERE role = 'assistant'",
     "actions": "run_id, tool, status, CAST(arguments AS TEXT) AS arguments FROM engine_action",
@@ -56,6 +58,7 @@ def no_run_is_lost_or_stuck(facts):
         found = [(run.id, run.status) for run in by_goal[job.name]]
         if found != [(job.run_id, "completed")]:
             yield f"{job.name} ({job.kind}) has the runs {found}"
+    yield from (f"a turn failed: {each.data}" for each in facts.failures if WORN_OUT not in each.data)
     for turn in facts.turns:
         if turn.status != "completed" and WORN_OUT not in turn.error:
             yield f"a turn of {turn.run_id} is {turn.status}: {turn.error}"
@@ -191,6 +194,7 @@ def figures(facts):
         "calls": dict(Counter(call.outcome for call in facts.calls)),
         "requests that a woken worker sent late": len(list(repeats(facts))),
         "writes": len(facts.entries),
+        "writes in the ledger": dict(Counter(each.status for each in facts.actions if each.tool == APPEND)),
         "tasks": dict(Counter(task.status for task in facts.tasks)),
         "runs with a turn that lost five workers in a row": len(_worn_out(facts)),
         "events": len(facts.events),
@@ -205,7 +209,7 @@ def _kept(facts):
 
 def _worn_out(facts):
     if not hasattr(facts, "worn_out"):
-        facts.worn_out = {turn.run_id for turn in facts.turns if WORN_OUT in turn.error}
+        facts.worn_out = {event.run_id for event in facts.failures if WORN_OUT in event.data}
     return facts.worn_out
 
 
