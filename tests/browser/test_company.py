@@ -126,7 +126,9 @@ def test_an_items_page_is_live_and_its_controls_follow_the_phase(stage, page):
     page.get_by_label("Comment on this item").fill("Half a thought")
 
     studio.designed.set()
-    expect(page.locator("#item-controls .button")).to_have_text(["Send back", "Edit or reassign"])
+    expect(page.locator("#item-controls .button")).to_have_text(
+        ["Send back", "Edit or reassign", "Fork from here"]
+    )
     expect(page.get_by_label("Comment on this item")).to_have_value("Half a thought")
     press(page, "Send back")
     page.get_by_role("dialog").get_by_label("What should change").fill("Use larger type.")
