@@ -11,7 +11,7 @@ from opc_site.teams.models import User
 Handler = Callable[[HttpRequest], HttpResponse]
 
 # Programs read these, and get English whatever they ask for.
-FOR_PROGRAMS = ("/api/", "/v1/", "/mcp")
+FOR_PROGRAMS = ("/api/", "/v1/", "/mcp", "/metrics")
 
 
 def choose_language(*, user: User, language: str) -> None:
