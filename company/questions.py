@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from company.briefing import colleague_prompt
 from company.calls import AskColleague, AskUser, CallMeeting
@@ -19,6 +20,7 @@ from opc_site.engine.models import Checkpoint, Turn, TurnStatus
 from opc_site.engine.rows import advance_later, change, create, fetch, get
 from opc_site.engine.threads import new_thread, take_part
 from opc_site.engine.turns import add_turn, open_turns, wake
+from opc_site.wording import wording
 from roundtable.discussions import abandon_discussion, advance_discussion, open_discussion
 from roundtable.mode import RoundtableSettings, create_roundtable
 from roundtable.models import Dispatching
@@ -39,7 +41,12 @@ def put_question(turn: Turn, call: AskUser | AskColleague | CallMeeting, call_id
             _pass_to(office, item, Phase.RUNNING)
         return Answer(question.answer, must_read=True)
     if isinstance(call, AskUser):
-        prompt = f"{office.roles[item.role].title} asks, about “{item.title}”:\n\n{question.text}"
+        prompt = wording(
+            gettext_noop("%(role)s asks, about “%(title)s”:\n\n%(question)s"),
+            role=office.roles[item.role].title,
+            title=item.title,
+            question=question.text,
+        )
         ask(turn.run, kind=OwnerQuestion.name, subject=question.id, reason="asked", prompt=prompt, turn=turn)
     _pass_to(office, item, Phase.AWAITING_HUMAN if isinstance(call, AskUser) else Phase.WAITING_FOR_PEER)
     return Wait()
