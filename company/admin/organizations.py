@@ -60,7 +60,7 @@ class OrganizationAdmin(Removable):
     list_display = ["name", "slug", "team", "created_at"]
     list_select_related = ["team"]
     search_fields = ["name", "slug", "team__slug__exact"]
-    actions = [*Removable.actions, "export", give_tools]
+    actions = [*Removable.actions, "export", give_tools]  # type: ignore[list-item]
     removal = _("Deleting an organization frees its slug. Its agents stay, and its sessions can go on.")
     removed = _("Deleted")
 

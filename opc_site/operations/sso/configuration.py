@@ -9,7 +9,11 @@ from django.core.exceptions import ImproperlyConfigured
 
 from opc_site import environment
 
-APPS = ["allauth.account", "allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
+APPS: list[str] = [
+    "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
+]
 # The labels of those with tables. django-allauth speaks the protocol, and OPC stores nothing in them.
 UNUSED_APPS = ("account", "socialaccount")
 PROVIDER = "oidc"
