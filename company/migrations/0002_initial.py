@@ -27,6 +27,59 @@ class Migration(migrations.Migration):
                         to="engine.session",
                     ),
                 ),
+                ("distil", models.BooleanField(default=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Evidence",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("quote", models.TextField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "verbose_name_plural": "evidence",
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Lesson",
+            fields=[
+                (
+                    "id",
+                    opc_site.ids.IdField(
+                        default=opc_site.ids.new_id,
+                        editable=False,
+                        max_length=25,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("text", models.TextField()),
+                (
+                    "playbook",
+                    models.BooleanField(
+                        default=False, help_text="Every agent of the team is told it, new ones included."
+                    ),
+                ),
+                (
+                    "origin",
+                    models.CharField(
+                        choices=[
+                            ("feedback", "The owner's feedback"),
+                            ("distilled", "Distilled by an agent"),
+                            ("written", "Written by a person"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("digest", models.CharField(editable=False, max_length=32)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
         migrations.CreateModel(
@@ -83,6 +136,28 @@ class Migration(migrations.Migration):
                 ("deleted", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
+        ),
+        migrations.CreateModel(
+            name="Proposal",
+            fields=[
+                (
+                    "id",
+                    opc_site.ids.IdField(
+                        default=opc_site.ids.new_id,
+                        editable=False,
+                        max_length=25,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("seq", models.PositiveIntegerField(default=0)),
+                ("plan", models.JSONField(blank=True, default=dict)),
+                ("reason", models.TextField(blank=True)),
+                ("objection", models.TextField(blank=True)),
+            ],
+            options={
+                "default_related_name": "proposals",
+            },
         ),
         migrations.CreateModel(
             name="Question",

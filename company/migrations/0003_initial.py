@@ -52,6 +52,36 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="engine.run"),
         ),
         migrations.AddField(
+            model_name="evidence",
+            name="run",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="engine.run",
+            ),
+        ),
+        migrations.AddField(
+            model_name="lesson",
+            name="agents",
+            field=models.ManyToManyField(blank=True, related_name="lessons", to="agents.agent"),
+        ),
+        migrations.AddField(
+            model_name="lesson",
+            name="team",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="lessons", to="teams.team"
+            ),
+        ),
+        migrations.AddField(
+            model_name="evidence",
+            name="lesson",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="evidence", to="company.lesson"
+            ),
+        ),
+        migrations.AddField(
             model_name="notice",
             name="run",
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="engine.run"),
@@ -74,9 +104,27 @@ class Migration(migrations.Migration):
             model_name="engagement",
             name="organization",
             field=models.ForeignKey(
+                blank=True,
+                null=True,
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="engagements",
                 to="company.organization",
+            ),
+        ),
+        migrations.AddField(
+            model_name="proposal",
+            name="run",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="engine.run"),
+        ),
+        migrations.AddField(
+            model_name="proposal",
+            name="turn",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="engine.turn",
             ),
         ),
         migrations.AddField(
@@ -101,6 +149,17 @@ class Migration(migrations.Migration):
             model_name="question",
             name="run",
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="engine.run"),
+        ),
+        migrations.AddField(
+            model_name="report",
+            name="author",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="agents.agent",
+            ),
         ),
         migrations.AddField(
             model_name="report",
@@ -259,6 +318,10 @@ class Migration(migrations.Migration):
                 to="company.workitem",
             ),
         ),
+        migrations.AddIndex(
+            model_name="lesson",
+            index=models.Index(fields=["team", "digest"], name="lessons_by_digest"),
+        ),
         migrations.AddConstraint(
             model_name="organization",
             constraint=models.UniqueConstraint(
@@ -266,6 +329,10 @@ class Migration(migrations.Migration):
                 fields=("team", "slug"),
                 name="one_organization_a_slug",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="proposal",
+            constraint=models.UniqueConstraint(fields=("run",), name="one_proposal_a_run"),
         ),
         migrations.AddConstraint(
             model_name="role",

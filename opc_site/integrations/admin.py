@@ -129,4 +129,5 @@ class DeliveryAdmin(LogAdmin):
 class FiringAdmin(LogAdmin):
     list_display = ["starter", "run_id", "error", "created_at"]
     list_filter = ["starter__team"]
+    search_fields = ["starter__name", "run__id__exact", "error"]
     exclude = ["key"]

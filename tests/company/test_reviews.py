@@ -143,12 +143,12 @@ def test_organization_can_ask_a_person_instead(firm, replies):
 def test_failure_to_save_the_next_card_ends_in_one_card_and_no_second_report(firm, monkeypatch):
     write, seen = sql.write, []
 
-    def failing(*, updates, inserts):
+    def failing(*, inserts, **others):
         cards = [row for rows in inserts.values() for row in rows if isinstance(row, ReviewCard)]
         if not seen and any(card.attempt == 2 for card in cards):
             seen.append(cards)
             raise RuntimeError("The card cannot be saved.")
-        write(updates=updates, inserts=inserts)
+        write(inserts=inserts, **others)
 
     monkeypatch.setattr(sql, "write", failing)
     firm.play("a", script={"review a": [MUMBLE]})

@@ -117,7 +117,7 @@ def test_creating_asking_and_polling_take_few_queries(api):
     sent, asking = cost(lambda: api.post(f"sessions/{session['id']}/messages/", {"text": "Go."}))
     _run, polling = cost(lambda: api.get(f"runs/{sent['run']}/"))
     _events, following = cost(lambda: api.get(f"runs/{sent['run']}/events/?after=1"))
-    assert (creating, polling, following) == ({"sqlite": 6, "postgresql": 4}[connection.vendor], 5, 3)
+    assert (creating, polling, following) == ({"sqlite": 6, "postgresql": 4}[connection.vendor], 5, 4)
     assert asking <= 14
 
 

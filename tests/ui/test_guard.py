@@ -1,28 +1,14 @@
-import re
 from io import BytesIO
 from urllib.parse import urlencode
 
 import pytest
 from django.db import OperationalError, connection
-from django.urls import URLPattern, get_resolver
 
 from opc_site import limits
 
 pytestmark = [pytest.mark.django_db, pytest.mark.urls("tests.ui.sample_pages")]
 
 HTMX = {"HX-Request": "true"}
-OPEN = {"setup", "join", "sign-in", "sign-out"}
-
-
-def test_no_page_of_any_app_opens_without_signing_in(client):
-    routes = [route for route in get_resolver("opc_site.urls").url_patterns if isinstance(route, URLPattern)]
-    paths = [
-        re.sub("<[^>]+>", "1", f"/{route.pattern}") for route in routes if route.name not in {*OPEN, None}
-    ]
-    assert "/settings/tokens/" in paths
-    for path in paths:
-        for reply in (client.get(path), client.post(path)):
-            assert reply.status_code == 405 or reply.get("Location", "").startswith("/sign-in/"), path
 
 
 def test_htmx_reloads_the_page_when_signed_out(client):

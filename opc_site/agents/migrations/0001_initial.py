@@ -45,6 +45,7 @@ class Migration(migrations.Migration):
                 ),
                 ("runner", models.CharField(default="native", max_length=100)),
                 ("tools", models.JSONField(blank=True, default=list)),
+                ("has_skills", models.BooleanField(default=False, editable=False)),
                 ("deleted", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
@@ -90,5 +91,24 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="Skill",
+            fields=[
+                (
+                    "id",
+                    opc_site.ids.IdField(
+                        default=opc_site.ids.new_id,
+                        editable=False,
+                        max_length=25,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("name", models.SlugField(allow_unicode=True, db_index=False, max_length=100)),
+                ("description", models.CharField(blank=True, max_length=4000)),
+                ("instructions", models.TextField()),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+            ],
         ),
     ]

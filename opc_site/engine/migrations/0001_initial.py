@@ -81,6 +81,29 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="AgentTally",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("day", models.DateField()),
+                ("calls", models.PositiveBigIntegerField(default=0)),
+                ("input_tokens", models.PositiveBigIntegerField(default=0)),
+                ("output_tokens", models.PositiveBigIntegerField(default=0)),
+                ("cached_tokens", models.PositiveBigIntegerField(default=0)),
+                (
+                    "known_cost_usd",
+                    models.DecimalField(decimal_places=9, default=Decimal("0"), max_digits=18),
+                ),
+                ("unpriced_calls", models.PositiveBigIntegerField(default=0)),
+                ("estimated_calls", models.PositiveBigIntegerField(default=0)),
+                ("model", models.CharField(max_length=300)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Allowance",
             fields=[
                 (
@@ -179,6 +202,7 @@ class Migration(migrations.Migration):
                 ),
                 ("reason", models.CharField(max_length=40)),
                 ("prompt", models.TextField()),
+                ("wording", models.JSONField(blank=True, default=list, editable=False)),
                 ("reworded", models.BooleanField(default=False)),
                 ("details", models.JSONField(blank=True, default=dict)),
                 ("decision", models.CharField(blank=True, max_length=20)),
@@ -203,6 +227,7 @@ class Migration(migrations.Migration):
                 ("type", models.CharField(max_length=60)),
                 ("data", models.JSONField()),
                 ("at", models.DateTimeField()),
+                ("undo", models.JSONField(blank=True, null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -225,6 +250,32 @@ class Migration(migrations.Migration):
                 ("manifest", models.CharField(max_length=64)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
+        ),
+        migrations.CreateModel(
+            name="Fork",
+            fields=[
+                (
+                    "id",
+                    opc_site.ids.IdField(
+                        default=opc_site.ids.new_id,
+                        editable=False,
+                        max_length=25,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("instruction", models.TextField(blank=True)),
+                ("model", models.CharField(blank=True, max_length=200)),
+                ("reused_calls", models.PositiveIntegerField()),
+                ("reused_tokens", models.PositiveBigIntegerField()),
+                ("reused_usd", models.DecimalField(blank=True, decimal_places=9, max_digits=18, null=True)),
+                ("missing_files", models.JSONField(blank=True, default=list)),
+                ("already_run", models.JSONField(blank=True, default=list)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Message",
@@ -340,6 +391,8 @@ class Migration(migrations.Migration):
                 ("revision", models.PositiveIntegerField(default=0)),
                 ("active_turns", models.PositiveIntegerField(default=0)),
                 ("notes_sent", models.PositiveIntegerField(default=0)),
+                ("copied_seq", models.PositiveIntegerField(default=0)),
+                ("pruned_seq", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("finished_at", models.DateTimeField(blank=True, null=True)),
             ],
@@ -398,8 +451,45 @@ class Migration(migrations.Migration):
                 ("budget_tokens", models.PositiveBigIntegerField()),
                 ("budget_usd", models.DecimalField(decimal_places=9, max_digits=18)),
                 ("max_calls", models.PositiveIntegerField(help_text="Model calls in one turn.")),
+                ("model_overrides", models.JSONField(blank=True, default=dict)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("active_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("archived_at", models.DateTimeField(blank=True, null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SessionTally",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("day", models.DateField()),
+                ("calls", models.PositiveBigIntegerField(default=0)),
+                ("input_tokens", models.PositiveBigIntegerField(default=0)),
+                ("output_tokens", models.PositiveBigIntegerField(default=0)),
+                ("cached_tokens", models.PositiveBigIntegerField(default=0)),
+                (
+                    "known_cost_usd",
+                    models.DecimalField(decimal_places=9, default=Decimal("0"), max_digits=18),
+                ),
+                ("unpriced_calls", models.PositiveBigIntegerField(default=0)),
+                ("estimated_calls", models.PositiveBigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="TallyMark",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("last_call", models.CharField(blank=True, max_length=25)),
+                ("revision", models.PositiveBigIntegerField(default=0)),
             ],
         ),
     ]

@@ -56,6 +56,20 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="agenttally",
+            name="agent",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.agent"
+            ),
+        ),
+        migrations.AddField(
+            model_name="agenttally",
+            name="team",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="teams.team"
+            ),
+        ),
+        migrations.AddField(
             model_name="allowance",
             name="granted_by",
             field=models.ForeignKey(
@@ -121,6 +135,18 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="fork",
+            name="agent",
+            field=models.ForeignKey(
+                blank=True,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="agents.agent",
+            ),
+        ),
+        migrations.AddField(
             model_name="note",
             name="author",
             field=models.ForeignKey(
@@ -171,6 +197,24 @@ class Migration(migrations.Migration):
             model_name="note",
             name="run",
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="engine.run"),
+        ),
+        migrations.AddField(
+            model_name="fork",
+            name="origin",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="forks",
+                to="engine.run",
+            ),
+        ),
+        migrations.AddField(
+            model_name="fork",
+            name="run",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.CASCADE, related_name="fork", to="engine.run"
+            ),
         ),
         migrations.AddField(
             model_name="fileversion",
@@ -260,6 +304,13 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="fork",
+            name="session",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.CASCADE, related_name="fork", to="engine.session"
+            ),
+        ),
+        migrations.AddField(
             model_name="fileversion",
             name="session",
             field=models.ForeignKey(
@@ -277,6 +328,24 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="allowances",
                 to="engine.session",
+            ),
+        ),
+        migrations.AddField(
+            model_name="sessiontally",
+            name="session",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="engine.session",
+            ),
+        ),
+        migrations.AddField(
+            model_name="sessiontally",
+            name="team",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="teams.team"
             ),
         ),
         migrations.CreateModel(
@@ -373,6 +442,7 @@ class Migration(migrations.Migration):
                 ("digest", models.CharField(blank=True, max_length=32)),
                 ("repeats", models.PositiveIntegerField(default=0)),
                 ("notes_heard", models.PositiveIntegerField(default=0)),
+                ("aside", models.TextField(blank=True)),
                 ("timeout_seconds", models.FloatField(blank=True, null=True)),
                 ("seconds", models.FloatField(default=0)),
                 ("timed_out", models.BooleanField(default=False)),
@@ -409,6 +479,24 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="fork",
+            name="origin_turn",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="engine.turn",
+            ),
+        ),
+        migrations.AddField(
+            model_name="fork",
+            name="turn",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="engine.turn"
+            ),
+        ),
+        migrations.AddField(
             model_name="checkpoint",
             name="turn",
             field=models.ForeignKey(
@@ -438,6 +526,16 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="agenttally",
+            constraint=models.UniqueConstraint(
+                fields=("team", "day", "agent", "model"), name="one_agent_tally_a_day"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(condition=models.Q(("type", "edit")), fields=["run", "type"], name="edits"),
+        ),
+        migrations.AddConstraint(
             model_name="event",
             constraint=models.UniqueConstraint(fields=("run", "seq"), name="one_event_a_seq"),
         ),
@@ -453,11 +551,25 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="session",
-            index=models.Index(fields=["team", "-active_at"], name="recent_sessions"),
+            index=models.Index(fields=["team", "-active_at", "archived_at"], name="recent_sessions"),
         ),
         migrations.AddIndex(
             model_name="run",
             index=models.Index(fields=["team", "status"], name="runs_by_status"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("status", "failed")), fields=["finished_at"], name="failed_runs"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("finished_at__isnull", False)),
+                fields=["team", "-finished_at"],
+                name="ended_runs",
+            ),
         ),
         migrations.AddConstraint(
             model_name="run",
@@ -492,6 +604,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="allowance",
             constraint=models.UniqueConstraint(fields=("session", "tool"), name="one_allowance_a_tool"),
+        ),
+        migrations.AddConstraint(
+            model_name="sessiontally",
+            constraint=models.UniqueConstraint(
+                fields=("team", "day", "session"), name="one_session_tally_a_day"
+            ),
         ),
         migrations.AddConstraint(
             model_name="participant",
@@ -535,5 +653,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="action",
             index=models.Index(fields=["subject"], name="actions_by_subject"),
+        ),
+        migrations.AddIndex(
+            model_name="action",
+            index=models.Index(fields=["run", "status", "seq"], name="actions_by_status"),
         ),
     ]

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import opc_site.ids
+import opc_site.teams.time_zones
 
 
 class Migration(migrations.Migration):
@@ -32,6 +33,15 @@ class Migration(migrations.Migration):
                 ("slug", models.SlugField(unique=True)),
                 ("name", models.CharField(max_length=100)),
                 ("default_model", models.CharField(blank=True, max_length=200)),
+                (
+                    "time_zone",
+                    models.CharField(
+                        blank=True,
+                        default="UTC",
+                        max_length=60,
+                        validators=[opc_site.teams.time_zones.check_time_zone],
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
             options={
@@ -92,6 +102,16 @@ class Migration(migrations.Migration):
                     models.DateTimeField(default=django.utils.timezone.now, verbose_name="date joined"),
                 ),
                 ("from_setup", models.BooleanField(default=False, editable=False)),
+                ("reset_emailed_at", models.DateTimeField(editable=False, null=True)),
+                (
+                    "language",
+                    models.CharField(
+                        blank=True,
+                        choices=[("en", "English"), ("zh-hans", "简体中文")],
+                        max_length=10,
+                        verbose_name="Language",
+                    ),
+                ),
                 (
                     "groups",
                     models.ManyToManyField(

@@ -29,6 +29,6 @@ def test_files_are_uploaded_and_a_run_is_read_on_a_phone(page, live_server, work
 
     page.get_by_role("link", name="Timeline").click()
     assert_accessible(page)
-    page.get_by_role("link", name="choosing experts").click()
+    page.get_by_role("link", name="chair choosing experts").click()
     expect(page.get_by_text("Scripted reason.")).to_be_visible()
     assert_accessible(page)

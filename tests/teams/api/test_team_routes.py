@@ -4,7 +4,12 @@ from tests.support.api import api_for
 def test_owners_rename_the_team(api, member):
     assert api_for(member).patch("team/", {"name": "Mine"}).status_code == 403
     assert api.patch("team/", {"name": "Ours"}).status_code == 200
-    assert api_for(member).get("team/").json() == {"slug": "acme", "name": "Ours", "default_model": ""}
+    assert api_for(member).get("team/").json() == {
+        "slug": "acme",
+        "name": "Ours",
+        "default_model": "",
+        "time_zone": "UTC",
+    }
 
 
 def test_everyone_sees_the_members_of_their_own_team(owner, viewer, stranger):
