@@ -29,12 +29,16 @@ class Allowance:
     """Processor time and output in proportion to the text. Ordinary writing uses a small part of either."""
 
     def __init__(self, text: str) -> None:
-        self.deadline = time.thread_time() + 0.3 + len(text) * 3e-6
+        self.last_step, self.longest_step = time.thread_time(), 0.0
+        self.deadline = self.last_step + 0.3 + len(text) * 3e-6
         self.link_characters = 10_000 + 4 * len(text)
 
     def spend(self, link_characters: int = 0) -> None:
         self.link_characters -= link_characters
-        if self.link_characters < 0 or time.thread_time() > self.deadline:
+        now = time.thread_time()
+        # One long step is forgiven: it may be a garbage collection, which is no fault of the text.
+        self.last_step, self.longest_step = now, max(self.longest_step, now - self.last_step)
+        if self.link_characters < 0 or now - self.longest_step > self.deadline:
             raise TooCostly
 
 

@@ -1,4 +1,5 @@
 import re
+import subprocess
 import sys
 
 import pytest
@@ -118,7 +119,9 @@ def test_a_person_connects_their_account_and_a_guest_joins_by_invitation(provide
 def test_nothing_of_it_is_loaded_unless_it_is_configured(client, owner):
     assert "/sso/" not in client.get("/sign-in/").text
     assert client.post("/sso/start/").status_code == 404
-    assert "allauth" not in sys.modules
+    # In a process of its own, since drawing up the OpenAPI document looks into every installed package.
+    script = "import sys, opc_site.asgi, opc_site.urls; print('allauth' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 @pytest.mark.parametrize(
