@@ -1,3 +1,4 @@
+import gc
 import signal
 
 # A shell starts background jobs with Ctrl-C ignored, which the processes that tests interrupt would inherit.
@@ -5,6 +6,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 pytest_plugins = [
     "tests.support.api",
+    "tests.support.database",
     "tests.support.people",
     "tests.support.tool_calls",
     "tests.support.model_server",
@@ -18,3 +20,9 @@ pytest_plugins = [
     "tests.live.stage",
     "tests.company.held_board",
 ]
+
+
+def pytest_collection_finish():
+    """Otherwise every full collection would walk through all the modules that the tests import."""
+    gc.freeze()
+    gc.set_threshold(10_000)

@@ -89,7 +89,7 @@ class Opc:
                     self.server.api.post(f"checkpoints/{checkpoint['id']}/respond/", {"decision": "accept"})
         newest, page = {}, {"next": "runs/"}
         while page["next"] and not newest.keys() >= set(self.runs):
-            page = self.server.api.get(page["next"])
+            page = self.server.api.get(page["next"].rpartition("/api/v1/")[2])
             newest |= {run["id"]: run for run in page["results"]}
         for run in (newest[run_id] for run_id in self.runs):
             if (run["status"], run["answer"], run["partial_failure"]) != ("completed", ANSWER, False):

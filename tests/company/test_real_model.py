@@ -58,7 +58,7 @@ def test_company_reaches_its_delivery_and_revises_it(real):
 def test_model_that_does_delegate_gets_through_work_and_review(real, monkeypatch):
     """Left to choose, it usually answers by itself."""
     monkeypatch.setattr(IntakeTurn, "tiny_results", lambda self, turn: [DelegateWork])
-    delivered(run := real.play(roles=DEEP, goal=GOAL, max_reworks=1))
+    delivered(run := real.play(roles={"boss": None, "writer": "boss"}, goal=GOAL, max_reworks=1))
     assert set(run.work_items.filter(kind="work").values_list("phase", flat=True)) == {"approved"}
     assert run.review_cards.exists() and not run.review_cards.filter(outcome__contains="parse")
 
@@ -67,6 +67,5 @@ def test_recruiter_drafts_a_company_that_delivers(real, team):
     run = ask(create_session(team=team, by=None, mode="company", settings={}), GOAL)
     asked = eventually(run.checkpoints.first, timeout=300, what="the proposal")
     assert asked.kind == "staffing" and "made no draft" not in asked.prompt
-    print(asked.prompt)
     respond(checkpoint=asked, by=None, decision="approve")
     delivered(run)

@@ -6,13 +6,13 @@ from tests.support.browser import PHONE, assert_accessible
 
 
 def tidy(api, tools):
-    api.request("PATCH", "agents/opc-analyst/", {"tools": tools})
+    api.request("PATCH", "agents/opc-finance-lead/", {"tools": tools})
     for document in api.get("knowledge/")["results"]:
         api.request("DELETE", f"knowledge/{document['id']}/")
 
 
 def test_knowledge_is_added_and_found_by_keyboard(stage, page):
-    stage.cleanup.callback(tidy, stage.api, stage.api.get("agents/opc-analyst/")["tools"])
+    stage.cleanup.callback(tidy, stage.api, stage.api.get("agents/opc-finance-lead/")["tools"])
     stage.open(page, "/inbox/")
     page.keyboard.press("?")
     expect(page.get_by_role("dialog", name="Keyboard shortcuts")).to_be_visible()
@@ -24,9 +24,9 @@ def test_knowledge_is_added_and_found_by_keyboard(stage, page):
     handbook = {"name": "handbook.md", "mimeType": "text/plain", "buffer": "# Refunds\n退款政策".encode()}
     page.locator("[type=file]").set_input_files(handbook)
     page.get_by_role("link", name="Choose agents").click()
-    page.get_by_label("Analyst").check()
+    page.get_by_label("Finance lead").check()
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_text("1 agent can search this: Analyst")).to_be_visible()
+    expect(page.get_by_text("1 agent can search this: Finance lead")).to_be_visible()
     page.wait_for_load_state()
     page.keyboard.type("/c?")
     expect(page.get_by_label("Search knowledge")).to_have_value("c?")
