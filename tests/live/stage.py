@@ -1,4 +1,4 @@
-"""One `opc serve` for all tests of sockets and live pages, since each start takes seconds."""
+"""One `opc serve` for each file of tests of sockets and live pages, since each start takes seconds."""
 
 import asyncio
 import json
@@ -118,7 +118,7 @@ class Stage:
         self.open(page, f"/sessions/{self.session_of(run_id)}/", name)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def _stage():
     with ModelServer() as model, Site(model.environment) as site:
         yield Stage(site, model)
