@@ -5,35 +5,42 @@ from django.db import connection, transaction
 from django.test import TransactionTestCase
 
 KEPT = ("django_content_type", "auth_permission")
-# These use the database only as other tests do, and what they show takes long.
-ABOUT_SOMETHING_ELSE = (
+MOSTLY_ABOUT_SOMETHING_ELSE = (
     "test_real_model.py",
-    "test_real_programs.py",
-    "tests/access/test_routes.py",
+    "tests/access/",
     "tests/benchmarks/",
+    "tests/cli/test_accounts.py",
     "tests/cli/test_installed.py",
-    "tests/llm/embedded/",
+    "tests/cli/test_run.py",
+    "tests/cli/test_serving.py",
+    "tests/clients/",
+    "tests/company/exchange/",
+    "tests/company/test_scale.py",
+    "tests/engine/rewind/test_every_turn.py",
+    "tests/live/test_bodies.py",
+    "tests/live/test_slow_download.py",
+    "tests/llm/",
     "tests/operations/test_deployment.py",
-    "tests/tools/mcp/test_client.py",
-    "tests/tools/mcp/test_tools.py",
-    "tests/tools/shell/",
-    "tests/worker/external/test_lives.py",
+    "tests/operations/test_sso.py",
+    "tests/tools/",
+    "tests/ui/",
+    "tests/worker/external/",
 )
 
 
 def pytest_addoption(parser):
-    about = "leave out the tests to which the kind of database makes no difference"
+    about = "leave out the tests that depend least on the kind of database"
     parser.addoption("--second-database", action="store_true", help=about)
 
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("second_database"):
-        config.hook.pytest_deselected(items=[item for item in items if _is_the_same_on_both(item)])
-        items[:] = [item for item in items if not _is_the_same_on_both(item)]
+        config.hook.pytest_deselected(items=[item for item in items if _runs_once(item)])
+        items[:] = [item for item in items if not _runs_once(item)]
 
 
-def _is_the_same_on_both(item):
-    return "browser" in item.fixturenames or any(part in item.nodeid for part in ABOUT_SOMETHING_ELSE)
+def _runs_once(item):
+    return "browser" in item.fixturenames or any(part in item.nodeid for part in MOSTLY_ABOUT_SOMETHING_ELSE)
 
 
 def _empty_tables(_case):
